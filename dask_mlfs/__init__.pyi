@@ -1,0 +1,13 @@
+from . import datasets as datasets
+from ._blocks.progress import show_progress as show_progress
+from .io import Dataset as Dataset
+from .io import read as read
+from .selection import DMMCEFS as DMMCEFS
+from .selection import FilterSelector as FilterSelector
+from .selection import LabelScorer as LabelScorer
+from .selection import LabelTable as LabelTable
+from .selection import MeanEnsembleSelector as MeanEnsembleSelector
+from .selection import RowScorer as RowScorer
+from .selection import VoteEnsembleSelector as VoteEnsembleSelector
+from .selection import partition as partition
+from .selection import score_features as score_features

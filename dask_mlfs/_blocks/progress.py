@@ -1,0 +1,58 @@
+"""Progress bars on stderr, one for each pass that takes long enough to need one."""
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextvars import ContextVar
+from typing import Any
+
+_QUIET_SECONDS = 1.0
+_shown = ContextVar("show_progress", default=False)
+
+
+@contextmanager
+def show_progress(shown: bool = True) -> Iterator[None]:
+    """Draw a progress bar for each long pass over the data, on threads or on a cluster.
+
+    Examples
+    --------
+    >>> import dask_mlfs as mlfs
+    >>> with mlfs.show_progress():
+    ...     scores = mlfs.score_features([[0, 1], [1, 1]], [0, 1])
+    """
+    token = _shown.set(shown)
+    try:
+        yield
+    finally:
+        _shown.reset(token)
+
+
+def track_local(title: str) -> AbstractContextManager[Any]:
+    """Follow the local schedulers while the context is open."""
+    if not _shown.get():
+        return nullcontext()
+    from tqdm.dask import TqdmCallback
+
+    return TqdmCallback(**_style(title))
+
+
+def track_cluster(client: Any, futures: list[Any], title: str) -> None:
+    """Follow `futures`, and the tasks that they need, until they end."""
+    if not _shown.get():
+        return
+    from distributed.diagnostics.progressbar import TextProgressBar
+    from tqdm.auto import tqdm
+
+    class Feed(TextProgressBar):
+        def _draw_bar(self, remaining: int, all: int, **_: Any) -> None:
+            bar.total = all
+            bar.update(all - remaining - bar.n)
+
+        def _draw_stop(self, **_: Any) -> None:
+            """The bar clears itself."""
+
+    with tqdm(**_style(title)) as bar:
+        Feed(futures, scheduler=client.scheduler.address)
+
+
+def _style(title: str) -> dict[str, Any]:
+    return {"desc": title, "delay": _QUIET_SECONDS, "leave": False, "unit": "task"}

@@ -1,0 +1,71 @@
+"""Running graphs on whichever scheduler is ambient, and what that scheduler can hold."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import dask
+import dask.threaded
+from dask.base import get_scheduler
+from dask.system import CPU_COUNT
+
+from dask_mlfs._blocks import progress
+from dask_mlfs._blocks.graph import Lazy, graph_of, share
+
+
+class Capacity(NamedTuple):
+    """How many tasks run at once, and how many bytes each may count on."""
+
+    threads: int
+    memory: int
+
+
+def compute(values: Sequence[Lazy], title: str) -> list[Any]:
+    """Compute `values` together, so that they share their reads. `title` names the progress bar."""
+    if client := _ambient_client():
+        return client.gather(_submit(client, values, title))
+    get = get_scheduler() or dask.threaded.get
+    with progress.track_local(title):
+        return list(get(graph_of(values), [value.key for value in values]))
+
+
+def persist(values: Sequence[Lazy], title: str) -> list[Lazy]:
+    """Like `compute`, but on a cluster the results stay with the workers."""
+    client = _ambient_client()
+    if not client:
+        return [share(result) for result in compute(values, title)]
+    from distributed import wait
+
+    futures = _submit(client, values, title)
+    wait(futures)
+    for future in futures:
+        if future.status != "finished":
+            future.result()
+    return [Lazy(future.key, {future.key: future}) for future in futures]
+
+
+def capacity() -> Capacity:
+    """The threads of the ambient scheduler, and the memory of the one that has least."""
+    if client := _ambient_client():
+        workers = client.scheduler_info(n_workers=-1)["workers"].values()
+        if workers:
+            memory = min((w["memory_limit"] or _local_memory()) // w["nthreads"] for w in workers)
+            return Capacity(sum(w["nthreads"] for w in workers), memory)
+    threads = dask.config.get("num_workers", None) or CPU_COUNT
+    return Capacity(threads, _local_memory() // threads)
+
+
+def _local_memory() -> int:
+    import psutil
+
+    return int(psutil.virtual_memory().total)
+
+
+def _ambient_client() -> Any:
+    owner = getattr(get_scheduler(), "__self__", None)
+    return owner if hasattr(owner, "scheduler_info") else None
+
+
+def _submit(client: Any, values: Sequence[Lazy], title: str) -> list[Any]:
+    futures = client.get(graph_of(values), [value.key for value in values], sync=False)
+    progress.track_cluster(client, futures, title)
+    return futures

@@ -1,0 +1,1 @@
+"""The maths and the kernels, on plain arrays."""

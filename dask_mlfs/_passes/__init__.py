@@ -1,0 +1,1 @@
+"""Each named pass over the data."""

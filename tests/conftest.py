@@ -1,0 +1,33 @@
+import os
+from pathlib import Path
+
+import pytest
+from distributed import Client, LocalCluster
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """The folder of real data sets."""
+    if "DASK_MLFS_DATA" not in os.environ:
+        pytest.skip("set DASK_MLFS_DATA to test on real data")
+    return Path(os.environ["DASK_MLFS_DATA"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    """Two real worker processes."""
+    with LocalCluster(
+        n_workers=2, threads_per_worker=1, memory_limit="1GB", dashboard_address=None
+    ) as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def client(cluster):
+    """Makes the cluster the ambient scheduler for one test."""
+    with Client(cluster) as client:
+        yield client
