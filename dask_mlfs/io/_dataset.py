@@ -1,0 +1,30 @@
+"""What every reader and generator returns."""
+
+from dataclasses import dataclass
+
+import dask.array as da
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Dataset:
+    """Features and labels, as Dask arrays with the same row chunks.
+
+    Attributes
+    ----------
+    X : dask.array.Array of shape (n_samples, n_features)
+        Chunks are `scipy.sparse.csr_array` for sparse data and NumPy arrays for dense data.
+    Y : dask.array.Array of shape (n_samples, n_labels)
+        Chunks are int8 `scipy.sparse.csr_array` of 0 and 1.
+    feature_names, label_names : list of str
+        The name of each column of `X` and of `Y`.
+    """
+
+    X: da.Array
+    Y: da.Array
+    feature_names: list[str]
+    label_names: list[str]
+
+    def __repr__(self) -> str:
+        rows = self.X.shape[0] if isinstance(self.X.shape[0], int) else "?"
+        features, labels = len(self.feature_names), len(self.label_names)
+        return f"<Dataset: {rows} rows, {features} features, {labels} labels>"
