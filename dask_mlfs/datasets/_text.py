@@ -16,8 +16,8 @@ _SENTENCE = (
     *("determiner", "noun", "preposition"),
     *("determiner", "adjective", "noun"),
 )
-# The share of background words from each part of speech; topic words add to the nouns.
-_SHARES = {"determiner": 0.32, "adjective": 0.13, "noun": 0.22, "verb": 0.12, "preposition": 0.11}
+# The weight of each part of speech. Nouns run out last, so few documents trail off in "with the".
+_SHARES = {"determiner": 0.34, "adjective": 0.13, "noun": 0.28, "verb": 0.13, "preposition": 0.10}
 _TOPIC_WORD_WEIGHT = 2e-4
 _MODIFIER_WEIGHT = 2e-5
 
