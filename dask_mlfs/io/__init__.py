@@ -1,5 +1,7 @@
 """Reading multi-label data from files."""
 
 from dask_mlfs.io._dataset import Dataset
+from dask_mlfs.io._errors import ReadError
+from dask_mlfs.io._read import read
 
-__all__ = ["Dataset"]
+__all__ = ["Dataset", "ReadError", "read"]

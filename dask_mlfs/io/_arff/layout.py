@@ -1,0 +1,89 @@
+"""How attributes become the columns of X and Y."""
+
+import reprlib
+import warnings
+from functools import lru_cache
+
+import numpy as np
+
+from dask_mlfs._core.parsing.arff import NUMERIC, Coding, make_schema
+from dask_mlfs.io._arff.header import Attribute, read_header
+from dask_mlfs.io._arff.labels import find_labels
+from dask_mlfs.io._arff.rows import RowParser
+from dask_mlfs.io._errors import ReadError
+from dask_mlfs.io._files import File
+from dask_mlfs.io._format import Layout, Options
+
+_ZERO_AND_ONE = (("0", "1"), ("0.0", "1.0"))
+
+
+def read_layout(file: File, options: Options) -> Layout:
+    header = read_header(file)
+    attributes = header.attributes
+    labels = find_labels(file, header, options.labels)
+    for at in labels:
+        _require_binary(file, attributes[at])
+    features = _find_features(file, attributes, set(labels))
+
+    codings = [_coding(attribute.values) for attribute in attributes]
+    first_columns = [-1] * len(attributes)
+    columns: list[str] = []
+    fills: list[float] = []
+    for at in features + labels:
+        names = _column_names(attributes[at], codings[at])
+        first_columns[at] = len(columns)
+        columns += names
+        fills += [options.missing if codings[at] is NUMERIC else 0.0] * len(names)
+
+    n_features = len(columns) - len(labels)
+    parser = RowParser(
+        schema=make_schema(codings, first_columns),
+        attribute_names=[attribute.name for attribute in attributes],
+        label_names=columns[n_features:],
+        fills=np.array(fills[:n_features], np.float64),
+    )
+    return Layout(
+        feature_names=columns[:n_features],
+        label_names=columns[n_features:],
+        sparse=header.sparse,
+        header_bytes=header.n_bytes,
+        header_lines=header.n_lines,
+        parse=parser.parse,
+    )
+
+
+def _require_binary(file: File, label: Attribute) -> None:
+    if label.values is None or not _spelling_of_one(label.values):
+        found = "text" if label.values is None else f"the values {reprlib.repr(label.values)}"
+        raise ReadError(file.name, label.line, f"target {label.name!r} has {found}, not 0 and 1")
+
+
+def _find_features(file: File, attributes: list[Attribute], labels: set[int]) -> list[int]:
+    if skipped := [attribute.name for attribute in attributes if attribute.values is None]:
+        message = f"{file.name}: string and date attributes are left out: {reprlib.repr(skipped)}"
+        warnings.warn(message, stacklevel=2)
+    features = [at for at, a in enumerate(attributes) if a.values is not None and at not in labels]
+    if not features:
+        raise ReadError(file.name, None, "no numeric or nominal attribute is left as a feature")
+    return features
+
+
+@lru_cache(maxsize=64)
+def _spelling_of_one(values: tuple[str, ...]) -> str | None:
+    """How 1 is written, if `values` holds nothing but 0 and 1."""
+    return next((one for zero, one in _ZERO_AND_ONE if {zero, one}.issuperset(values)), None)
+
+
+@lru_cache(maxsize=64)
+def _coding(values: tuple[str, ...] | None) -> Coding:
+    if not values:
+        return NUMERIC
+    if one := _spelling_of_one(values):
+        return Coding(values, (one,))
+    return Coding(values, values[1:] if len(values) == 2 else values)
+
+
+def _column_names(attribute: Attribute, coding: Coding) -> list[str]:
+    if coding is NUMERIC or _spelling_of_one(coding.values):
+        return [attribute.name]
+    return [f"{attribute.name}={value}" for value in coding.marked]
