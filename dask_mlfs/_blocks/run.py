@@ -1,12 +1,15 @@
 """Running graphs on whichever scheduler is ambient, and what that scheduler can hold."""
 
+import threading
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import dask
 import dask.threaded
+import scipy.linalg  # noqa: F401  Loads its own BLAS, so that the limit below finds it.
 from dask.base import get_scheduler
 from dask.system import CPU_COUNT
+from threadpoolctl import ThreadpoolController
 
 from dask_mlfs._blocks import progress
 from dask_mlfs._blocks.graph import Lazy, graph_of, share
@@ -19,12 +22,36 @@ class Capacity(NamedTuple):
     memory: int
 
 
+class _OneBlasThread:
+    """Dask's threads each call BLAS, which would start as many again. The limit is per process."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._users = 0
+        self._libraries = ThreadpoolController().select(user_api="blas")
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._users:
+                self._limit = self._libraries.limit(limits=1)
+            self._users += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                self._limit.restore_original_limits()
+
+
+_one_blas_thread = _OneBlasThread()
+
+
 def compute(values: Sequence[Lazy], title: str) -> list[Any]:
     """Compute `values` together, so that they share their reads. `title` names the progress bar."""
     if client := _ambient_client():
         return client.gather(_submit(client, values, title))
     get = get_scheduler() or dask.threaded.get
-    with progress.track_local(title):
+    with _one_blas_thread, progress.track_local(title):
         return list(get(graph_of(values), [value.key for value in values]))
 
 
@@ -55,9 +82,9 @@ def capacity() -> Capacity:
 
 
 def _local_memory() -> int:
-    import psutil
+    from distributed.system import MEMORY_LIMIT  # It knows of containers' limits.
 
-    return int(psutil.virtual_memory().total)
+    return MEMORY_LIMIT
 
 
 def _ambient_client() -> Any:

@@ -1,0 +1,47 @@
+"""What every estimator does with its input, in ways that never compute a Dask collection."""
+
+from typing import Any
+
+import dask
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import validate_data
+
+from dask_mlfs._blocks.inputs import Source, open_features
+
+
+def check_features(estimator: BaseEstimator, X: Any, reset: bool) -> Source:
+    """Open X, and record its width and column names (`reset`) or check them against the record."""
+    features = open_features(X)
+    if not hasattr(X, "columns"):
+        X = np.empty((0, features.width or 0))
+    elif dask.is_dask_collection(X):
+        X = X._meta
+    validate_data(estimator, X, reset=reset, skip_check_array=True)
+    return features
+
+
+def draw_seed(random_state: Any) -> int:
+    """One number from a `random_state`, from which every task derives the same draws."""
+    return int(check_random_state(random_state).randint(2**31))
+
+
+def check_count(value: Any, name: str, least: int = 1) -> int:
+    """`value`, if it is a whole number of at least `least`."""
+    if isinstance(value, bool) or not isinstance(value, int | np.integer) or value < least:
+        raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+    return int(value)
+
+
+def check_number(value: Any, name: str, low: float, high: float) -> float:
+    """`value`, if it is a number from `low` to `high`."""
+    if not isinstance(value, int | float | np.number) or not low <= value <= high:
+        raise ValueError(f"{name} must be a number from {low} to {high}, not {value!r}.")
+    return float(value)
+
+
+def check_option(value: Any, name: str, options: tuple[Any, ...]) -> None:
+    """Refuse a `value` that is not among `options`."""
+    if value not in options:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}, not {value!r}.")

@@ -1,0 +1,151 @@
+"""Whatever users pass as X or Y, as row chunks. Data in memory becomes chunks too."""
+
+from collections.abc import Callable
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import dask
+import numpy as np
+from scipy.sparse import csr_array, issparse
+
+from dask_mlfs._blocks.arrays import to_array
+from dask_mlfs._blocks.chunks import Chunks, Reduction, map_chunks, map_reduce
+from dask_mlfs._blocks.containers import join_columns, restore, to_plain
+from dask_mlfs._blocks.graph import Lazy, call, share
+from dask_mlfs._blocks.run import capacity, compute, persist
+from dask_mlfs._core.cleaning import clean_features, clean_labels, indicate_classes
+from dask_mlfs._core.csr import Array, Matrix, slice_rows, stack_rows
+
+MAX_FEATURES = 2**30
+MAX_LABELS = 2**24
+_CHUNK_VALUES = 2**22
+_LEAST_CHUNK_VALUES = 2**19
+
+
+class Source(NamedTuple):
+    """An input as chunks that are NumPy arrays or CSR."""
+
+    chunks: Chunks
+    empty: Matrix
+    """A chunk of no rows."""
+    container: type
+    """The type in which the user holds it, or each chunk of it."""
+    lazy: bool
+
+    @property
+    def width(self) -> int | None:
+        """The number of columns, or None if it is 1-D."""
+        return self.empty.shape[1] if self.empty.ndim == 2 else None
+
+
+class Labels(NamedTuple):
+    """Y as int8 CSR chunks. `classes` is None unless it was given as 1-D classes."""
+
+    chunks: Chunks
+    width: int
+    classes: Array | None
+
+
+def open_rows(data: Any) -> Source:
+    """Any supported container, unchecked."""
+    if not dask.is_dask_collection(data):
+        whole = to_plain(data)
+        if whole.ndim not in (1, 2):
+            raise ValueError(f"Expected a 1-D or 2-D array, got one of shape {whole.shape}.")
+        return Source(_cut(whole), whole[:0], type(data), lazy=False)
+    if data.ndim > 2:
+        raise ValueError(f"Expected a 1-D or 2-D array, got one of shape {data.shape}.")
+    # Optimising X and Y apart would fuse a read that they share into each of them.
+    delayed = np.array(data.to_delayed(optimize_graph=False), dtype=object)
+    graph = dict(delayed.flat[0].dask)
+    rows = delayed.reshape(len(delayed), -1)
+    parts = [call(join_columns, [Lazy(piece.key, graph) for piece in row]) for row in rows]
+    is_array = hasattr(data, "chunks")
+    known = is_array and not np.isnan(data.chunks[0]).any()
+    width = None if data.ndim == 1 else data.shape[1] if is_array else len(data.columns)
+    if width is not None and np.isnan(width):
+        raise ValueError("The number of columns is unknown. Call compute_chunk_sizes() first.")
+    meta = to_plain(data._meta)
+    empty = np.empty((0,) if width is None else (0, width), meta.dtype)
+    empty = csr_array(empty) if issparse(meta) else empty
+    chunks = Chunks(parts, list(data.chunks[0]) if known else None)
+    return Source(chunks, empty, type(data._meta), lazy=True)
+
+
+def open_features(X: Any) -> Source:
+    """X as checked chunks of numbers."""
+    source = open_rows(X)
+    if source.empty.dtype.kind in ("US" if source.width else "OUS"):
+        raise ValueError("X holds strings, not numbers. Turn text into terms with TextVectorizer.")
+    if source.width is None:
+        raise ValueError(
+            "Expected a 2D array for X, got a 1D array. Reshape your data with X.reshape(-1, 1) "
+            "if it has one feature, or X.reshape(1, -1) if it has one row."
+        )
+    if not source.width:
+        shape = (sum(source.chunks.lengths or []), 0)
+        raise ValueError(f"X has 0 feature(s) (shape={shape}) while a minimum of 1 is required.")
+    if source.width > MAX_FEATURES:
+        raise ValueError(f"X has {source.width:,} features, and the limit is {MAX_FEATURES:,}.")
+    return source._replace(chunks=_checked(clean_features, source))
+
+
+def open_labels(Y: Any) -> Labels:
+    """Y as checked chunks of label indicators."""
+    if Y is None:
+        raise ValueError("Fitting requires y to be passed, but the target y is None.")
+    source = open_rows(Y)
+    if source.width is None:
+        find_classes = Reduction(_classes, lambda parts: _classes(np.concatenate(parts)))
+        [classes] = compute([map_reduce(find_classes, source.chunks)], "finding classes")
+        chunks = map_chunks(indicate_classes, source.chunks, share(classes))
+        return Labels(chunks, 1 if len(classes) == 2 else len(classes), classes)
+    if not 1 <= source.width <= MAX_LABELS:
+        raise ValueError(f"Y has {source.width:,} labels, and needs from 1 to {MAX_LABELS:,}.")
+    return Labels(_checked(clean_labels, source), source.width, None)
+
+
+def deliver(chunks: Chunks, like: Source, empty: Matrix) -> Any:
+    """Results for each chunk of `like`, as a Dask array if it was lazy, and else computed.
+
+    `empty` is a result of no rows.
+    """
+    if not like.lazy:
+        return restore(stack_rows(compute(chunks.parts, "working")), like.container)
+    return deliver_lazily(chunks, like, empty)
+
+
+def deliver_lazily(chunks: Chunks, like: Source, empty: Matrix) -> Any:
+    """`deliver` as a Dask array, whatever `like` was."""
+    parts = map_chunks(restore, chunks, like.container).parts if issparse(empty) else chunks.parts
+    width = empty.shape[1] if empty.ndim == 2 else None
+    return to_array(parts, chunks.lengths, restore(empty, like.container), width)
+
+
+def _checked(clean: Callable[..., Matrix], source: Source) -> Chunks:
+    chunks = map_chunks(clean, source.chunks, source.chunks.places())
+    # What is in memory already is checked, and sent to a cluster, once for all passes.
+    return chunks if source.lazy else chunks._replace(parts=persist(chunks.parts, "checking"))
+
+
+def _cut(whole: Matrix) -> Chunks:
+    """Chunks of about equal size: one for each thread, unless they would be tiny or large."""
+    size = whole.nnz if issparse(whole) else whole.size
+    threads = capacity().threads if size > _LEAST_CHUNK_VALUES else 1
+    count = min(-(-size // (_CHUNK_VALUES * threads)) * threads, size // _LEAST_CHUNK_VALUES)
+    bounds = np.linspace(0, whole.shape[0], max(count, 1) + 1).astype(int).tolist()
+    parts = [share(slice_rows(whole, start, stop)) for start, stop in pairwise(bounds)]
+    return Chunks(parts, np.diff(bounds).tolist())
+
+
+def _classes(y: Array) -> Array:
+    if y.dtype.kind == "f" and (wrong := ~np.isfinite(y) | (y != np.round(y))).any():
+        raise ValueError(
+            f"Unknown label type: continuous. y contains {y[wrong][0]}, which is not a class."
+        )
+    if y.dtype == object and (others := [v for v in y if not isinstance(v, str | int)]):
+        raise ValueError(
+            f"Unknown label type: y contains {others[0]!r}, which is not a class. For several "
+            "labels a row, give one 0/1 column for each, as MultiLabelBinarizer does."
+        )
+    return np.unique(y)

@@ -1,0 +1,107 @@
+"""The two kinds of chunk, dense and CSR, and the bare form in which kernels take CSR."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array, issparse, vstack
+
+from dask_mlfs._core.jit import kernel
+
+Array: TypeAlias = NDArray[Any]
+Matrix: TypeAlias = Any
+"""A NumPy array or a `csr_array`. A CSR chunk has no zeros or repeats, but may be unsorted."""
+
+
+class Rows(NamedTuple):
+    """A CSR matrix for kernels. Unsigned indices spare every lookup Numba's test for negatives."""
+
+    indptr: Array
+    indices: Array
+    data: Array
+
+
+def rows_of(matrix: csr_array) -> Rows:
+    """View `matrix` in one set of types, so that kernels compile once for each type of value."""
+    data = matrix.data.view(np.uint8) if matrix.dtype == bool else matrix.data
+    indices = matrix.indices.astype(np.int32, copy=False).view(np.uint32)
+    views = [
+        np.ascontiguousarray(a).view() for a in (matrix.indptr.astype(np.uint64), indices, data)
+    ]
+    for view in views:
+        view.flags.writeable = False
+    return Rows(*views)
+
+
+def assemble(data: Array, indices: Array, indptr: Array, width: int) -> csr_array:
+    """Wrap arrays as they are. SciPy's constructor would copy any small view of a large array."""
+    matrix = csr_array((len(indptr) - 1, width), dtype=data.dtype)
+    matrix.data, matrix.indices = data, indices
+    matrix.indptr = indptr.astype(indices.dtype, copy=False)
+    return matrix
+
+
+def slice_rows(matrix: Matrix, start: int, stop: int) -> Matrix:
+    """Rows `start` to `stop`, without a copy."""
+    if not issparse(matrix):
+        return matrix[start:stop]
+    indptr = matrix.indptr[start : stop + 1]
+    held = slice(indptr[0], indptr[-1])
+    return assemble(matrix.data[held], matrix.indices[held], indptr - indptr[0], matrix.shape[1])
+
+
+def stack_rows(parts: Sequence[Matrix]) -> Matrix:
+    """One chunk from several, sparse if any of them is."""
+    if len(parts) == 1:
+        return parts[0]
+    if any(map(issparse, parts)):
+        return vstack([csr_array(part) for part in parts], format="csr")
+    return np.concatenate(parts)
+
+
+def to_csr(matrix: Matrix) -> csr_array:
+    """The chunk as CSR. SciPy's own conversion goes through COO and is several times slower."""
+    if issparse(matrix):
+        return matrix
+    held = matrix != 0
+    indptr = np.concatenate([[0], np.count_nonzero(held, axis=1).cumsum()])
+    columns = np.broadcast_to(np.arange(matrix.shape[1], dtype=np.int32), matrix.shape)
+    return assemble(matrix[held], columns[held], indptr, matrix.shape[1])
+
+
+def to_dense(matrix: Matrix) -> Array:
+    """The chunk as a NumPy array."""
+    return matrix.toarray() if issparse(matrix) else matrix
+
+
+def row_ids(matrix: csr_array) -> Array:
+    """The row of each stored value."""
+    return np.repeat(np.arange(matrix.shape[0], dtype=np.int32), np.diff(matrix.indptr))
+
+
+def take_columns(matrix: csr_array, columns: Array) -> csr_array:
+    """``matrix[:, columns]`` in float64, for distinct columns, in one read and with sorted rows."""
+    position = np.full(matrix.shape[1], -1, np.int32)
+    position[columns] = np.arange(len(columns))
+    data, indices, indptr = _take_columns(rows_of(matrix), position)
+    taken = assemble(data[: indptr[-1]].copy(), indices[: indptr[-1]].copy(), indptr, len(columns))
+    taken.sort_indices()
+    return taken
+
+
+@kernel
+def _take_columns(rows: Rows, position: Array) -> tuple[Array, Array, Array]:
+    data = np.empty(len(rows.data) + 1, np.float64)
+    indices = np.empty(len(rows.data) + 1, np.int32)
+    indptr = np.zeros(len(rows.indptr), np.int64)
+    filled = 0
+    for row in range(len(rows.indptr) - 1):
+        for entry in range(rows.indptr[row], rows.indptr[row + 1]):
+            # Writing always and advancing sometimes avoids a branch that cannot be predicted.
+            column = position[rows.indices[entry]]
+            indices[filled] = column
+            data[filled] = rows.data[entry]
+            filled += column >= 0
+        indptr[row + 1] = filled
+    return data, indices, indptr

@@ -1,0 +1,187 @@
+"""Feature-label tables: the counts and sums from which every per-label score follows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from dask_mlfs._core.csr import Array, Matrix, Rows, assemble, row_ids, rows_of, slice_rows, to_csr
+from dask_mlfs._core.information import level_information, presence_information
+from dask_mlfs._core.jit import kernel
+from dask_mlfs._core.levels import Levels
+from dask_mlfs._core.products import add_pair_counts, add_product
+
+
+class Encoded(NamedTuple):
+    """A chunk, ready to be counted. Its rows stay in place, whatever their partitions."""
+
+    slots: csr_array
+    """(rows, slots)"""
+    partitions: Array
+    """(rows,)"""
+    members: csr_array
+    """(P * L, rows) the rows of each partition that have each label."""
+
+
+class Totals(NamedTuple):
+    """Over the rows of one partition."""
+
+    n_rows: int
+    positives: Array
+    """(L,)"""
+    moments: Array
+    """(3, slots) the count, sum and sum of squares of the stored values."""
+
+
+class Joint(NamedTuple):
+    """Over the rows of one partition that have each of some labels: (labels, slots), or empty."""
+
+    counts: Array
+    sums: Array
+
+
+def encode(
+    X: Matrix, Y: csr_array, partitions: Array, n_partitions: int, levels: Levels
+) -> Encoded:
+    """Prepare a chunk once for all the tables that will read it."""
+    groups = Y.indices + Y.shape[1] * partitions[row_ids(Y)]
+    membership = assemble(Y.data, groups, Y.indptr, n_partitions * Y.shape[1])
+    return Encoded(levels.encode(to_csr(X)), partitions, membership.T.tocsr())
+
+
+def count_totals(partition: int, n_labels: int, chunks: Sequence[Encoded]) -> Totals:
+    """The `Totals` of a partition over some chunks."""
+    moments = np.zeros((chunks[0].slots.shape[1], 3))
+    n_rows, positives = 0, np.zeros(n_labels, np.int64)
+    for chunk in chunks:
+        rows = np.flatnonzero(chunk.partitions == partition)
+        _add_moments(rows_of(chunk.slots), rows, moments)
+        n_rows += len(rows)
+        positives += np.diff(chunk.members.indptr[partition * n_labels :][: n_labels + 1])
+    return Totals(n_rows, positives, moments.T)
+
+
+def count_joint(
+    groups: range, count_type: type | None, with_sums: bool, chunks: Sequence[Encoded]
+) -> Joint:
+    """The `Joint` of some rows of `Encoded.members` over some chunks."""
+    shape = (len(groups), chunks[0].slots.shape[1])
+    joint = Joint(
+        np.zeros(shape if count_type else 0, count_type), np.zeros(shape if with_sums else 0)
+    )
+    for chunk in chunks:
+        members = slice_rows(chunk.members, groups.start, groups.stop)
+        if count_type:
+            add_pair_counts(members, chunk.slots, joint.counts)
+        if with_sums:
+            add_product(members, chunk.slots, joint.sums)
+    return joint
+
+
+class Margins(NamedTuple):
+    """`Totals` by feature, worked out once for all the partition's tables."""
+
+    n_rows: int
+    positives: Array
+    present: Array
+    level_counts: Array
+    total: Array
+    spread: Array
+
+    @property
+    def informative(self) -> Array:
+        """Whether each label has both positives and negatives."""
+        return (self.positives > 0) & (self.positives < self.n_rows)
+
+
+def find_margins(totals: Totals, levels: Levels) -> Margins:
+    """Fold the slots of `totals` back into features."""
+    present, total, squares = levels.by_feature(totals.moments)
+    spread = squares - total**2 / max(totals.n_rows, 1)
+    spread[spread <= 1e-11 * squares] = 0  # Constant in this partition, but for rounding.
+    level_counts = levels.by_level(totals.moments[0]).copy()
+    return Margins(
+        totals.n_rows, totals.positives, present.astype(int), level_counts, total, spread
+    )
+
+
+@dataclass(frozen=True)
+class LabelTable:
+    """What a `LabelScorer` is given: M features against some of the labels, in one partition.
+
+    Attributes
+    ----------
+    n_rows : int
+    positives : ndarray of shape (labels,)
+        The rows that have each label.
+    present : ndarray of shape (M,)
+        The rows in which each feature is not zero.
+    joint_present : ndarray of shape (labels, M)
+        The same, among the rows that have each label.
+    total : ndarray of shape (M,)
+        The sum of each feature, measured from ``levels.offsets``. An offset is 0 unless all the
+        feature's values lie further from 0 than from each other.
+    joint_total : ndarray of shape (labels, M)
+        The same, among the rows that have each label.
+    spread : ndarray of shape (M,)
+        Each feature's sum of squares about its mean.
+    information : ndarray of shape (labels, M)
+        Mutual information in nats.
+    """
+
+    levels: Levels
+    margins: Margins
+    labels: slice
+    joint: Joint
+
+    @property
+    def n_rows(self) -> int:
+        return self.margins.n_rows
+
+    @property
+    def positives(self) -> Array:
+        return self.margins.positives[self.labels]
+
+    @property
+    def present(self) -> Array:
+        return self.margins.present
+
+    @property
+    def total(self) -> Array:
+        return self.margins.total
+
+    @property
+    def spread(self) -> Array:
+        return self.margins.spread
+
+    @cached_property
+    def joint_present(self) -> Array:
+        return self.levels.by_feature(self.joint.counts).astype(np.int64)
+
+    @cached_property
+    def joint_total(self) -> Array:
+        return self.levels.by_feature(self.joint.sums)
+
+    @cached_property
+    def information(self) -> Array:
+        scores = presence_information(self.joint.counts, self.present, self.positives, self.n_rows)
+        scores[:, self.levels.graded] = level_information(*self.by_level())
+        return scores
+
+    def by_level(self) -> tuple[Array, Array, Array, int]:
+        """For graded features: counts by label and level, counts by level, positives, and rows."""
+        joint = self.levels.by_level(self.joint.counts).astype(np.float64)
+        return joint, self.margins.level_counts, self.positives, self.n_rows
+
+
+@kernel
+def _add_moments(X: Rows, rows: Array, moments: Array) -> None:
+    for row in rows:
+        for entry in range(X.indptr[row], X.indptr[row + 1]):
+            slot, value = X.indices[entry], np.float64(X.data[entry])
+            moments[slot, 0] += 1
+            moments[slot, 1] += value
+            moments[slot, 2] += value * value

@@ -1,0 +1,83 @@
+"""The third read: how some features go with the labels and with each other."""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from dask_mlfs._blocks.chunks import map_chunks
+from dask_mlfs._blocks.graph import share
+from dask_mlfs._blocks.run import capacity, compute
+from dask_mlfs._blocks.tiles import Tile, cut_table, sum_tiles
+from dask_mlfs._core.columns import subtract_offsets
+from dask_mlfs._core.csr import Array, take_columns
+from dask_mlfs._core.levels import Levels
+from dask_mlfs._core.products import add_gram_rows, add_product
+from dask_mlfs._core.redundancy import Moments
+from dask_mlfs._passes.survey import Corpus
+
+
+class _Narrowed(NamedTuple):
+    values: csr_array
+    paired: csr_array
+    """The columns whose Gram matrix is wanted."""
+    Y: csr_array
+
+
+def measure_candidates(
+    corpus: Corpus, features: Array, marks: Array | None = None
+) -> tuple[Array, Moments]:
+    """The Gram matrix of `features`, or of the 0/1 slots `marks`, and the features' `Moments`."""
+    room = capacity()
+    width = len(features if marks is None else marks)
+    chunks = map_chunks(_narrow, corpus.X, corpus.Y, share((corpus.levels, features, marks)))
+    moments = Tile(_moments, 8 * len(features) * (len(corpus.positives) + 3))
+    slabs = {
+        Tile(partial(_gram_rows, rows), 8 * len(rows) * (width - rows.start)): rows
+        for rows in cut_table(width, 8 * width, room)
+    }
+    gram = np.empty((width, width))
+    for sweep in sum_tiles([moments, *slabs], chunks, corpus.chunk_bytes, room):
+        totals = compute(list(sweep.values()), "comparing candidates")
+        for tile in reversed(sweep):
+            if tile is moments:
+                sums = totals.pop()
+            else:
+                _mirror(totals.pop(), slabs[tile], gram)
+    return gram, Moments(corpus.n_rows, corpus.positives, corpus.columns.present[features], *sums)
+
+
+def _narrow(X: csr_array, Y: csr_array, wanted: tuple[Levels, Array, Array | None]) -> _Narrowed:
+    levels, features, marks = wanted
+    paired = values = take_columns(X, features)
+    values.data = subtract_offsets(values, levels.offsets[features])
+    if marks is not None:
+        paired = take_columns(levels.encode(X), marks)
+        paired.data[:] = 1
+    return _Narrowed(values, paired, Y)
+
+
+def _moments(chunks: list[_Narrowed]) -> tuple[Array, Array, Array]:
+    width = chunks[0].values.shape[1]
+    total, squares = np.zeros((2, width))
+    cross = np.zeros((chunks[0].Y.shape[1], width))
+    for values, _, Y in chunks:
+        total += np.bincount(values.indices, values.data, width)
+        squares += np.bincount(values.indices, values.data**2, width)
+        add_product(Y.T.tocsr(), values, cross)
+    return total, squares, cross
+
+
+def _gram_rows(rows: range, chunks: list[_Narrowed]) -> Array:
+    slab = np.zeros((len(rows), chunks[0].paired.shape[1] - rows.start))
+    for chunk in chunks:
+        add_gram_rows(chunk.paired, rows.start, slab)
+    return slab
+
+
+def _mirror(slab: Array, rows: range, gram: Array) -> None:
+    own = slice(rows.start, rows.stop)
+    gram[own, rows.start :] = slab
+    gram[rows.start :, own] = slab.T
+    np.copyto(gram[own, own], slab[:, : len(rows)], where=~np.tri(len(rows), k=-1, dtype=bool))

@@ -1,0 +1,87 @@
+"""Partitions are statistical and chunks are physical: a row is told its partition, not moved."""
+
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from dask_mlfs._blocks.chunks import Chunks, map_chunks, n_rows
+from dask_mlfs._blocks.graph import Lazy, call, tree
+from dask_mlfs._blocks.inputs import Labels, Source
+from dask_mlfs._blocks.run import compute
+from dask_mlfs._core.csr import Array, Matrix, stack_rows
+from dask_mlfs._passes.survey import (
+    Corpus,
+    Strata,
+    count_positives,
+    listed,
+    require_same_rows,
+    survey_strata,
+)
+
+
+class Partitioned(NamedTuple):
+    """Some chunks, whose rows fall in partitions of about equal size."""
+
+    X: Chunks
+    Y: Chunks
+    partitions: Chunks
+    n_partitions: int
+    chunk_bytes: list[int]
+
+
+def split(corpus: Corpus, n_partitions: int | Literal["chunks"], seed: int) -> list[Partitioned]:
+    """All the chunks dealt into partitions, or each chunk that has rows as a partition alone."""
+    if n_partitions == "chunks" and corpus.lazy:
+        X, Y, zeros, *_ = _as_one(corpus)
+        return [
+            Partitioned(X.only([i]), Y.only([i]), zeros.only([i]), 1, [corpus.chunk_bytes[i]])
+            for i in np.flatnonzero(corpus.lengths).tolist()
+        ]
+    if n_partitions == 1 or n_partitions == "chunks":
+        return [_as_one(corpus)]
+    assert corpus.strata is not None
+    partitions = corpus.strata.deal(n_partitions, seed).recut(corpus.lengths)
+    return [Partitioned(corpus.X, corpus.Y, partitions, n_partitions, corpus.chunk_bytes)]
+
+
+def gather(data: Chunks, partitions: Chunks, partition: int, sample: Chunks | None = None) -> Lazy:
+    """The rows of one partition as one chunk. `sample` limits them to some rows of each chunk."""
+    return tree(stack_rows, map_chunks(_take, data, partitions, partition, sample).parts, 32)
+
+
+def draw_rows(data: Chunks, size: int, seed: int) -> Chunks | None:
+    """A seeded `sample` for `gather`, the same for any chunking; None if it is all the rows."""
+    bounds = data.bounds
+    if size >= bounds[-1]:
+        return None
+    rows = np.sort(np.random.default_rng(seed).choice(bounds[-1], size, replace=False))
+    by_chunk = np.split(rows, rows.searchsorted(bounds[1:-1]))
+    return Chunks([rows - start for rows, start in zip(by_chunk, bounds, strict=False)])
+
+
+def shuffle(sources: list[Source], labels: Labels, n_partitions: int, seed: int) -> list[Chunks]:
+    """Each source with its rows moved, so that its chunks are the partitions."""
+    Y = labels.chunks
+    measured = [listed(map_chunks(n_rows, chunks)) for chunks in (Y, *(s.chunks for s in sources))]
+    strata, label_lengths, *lengths = compute(
+        [survey_strata(Y, count_positives(Y)), *measured], "finding strata"
+    )
+    dealt = Strata(Y._replace(lengths=label_lengths), *strata).deal(n_partitions, seed)
+    sizes = [len(range(first, sum(label_lengths), n_partitions)) for first in range(n_partitions)]
+    shuffled = []
+    for source, own_lengths in zip(sources, lengths, strict=True):
+        require_same_rows(own_lengths, label_lengths)
+        partitions = dealt.recut(own_lengths)
+        parts = [gather(source.chunks, partitions, each) for each in range(n_partitions)]
+        shuffled.append(Chunks(parts, sizes))
+    return shuffled
+
+
+def _as_one(corpus: Corpus) -> Partitioned:
+    zeros = Chunks([call(np.zeros, length, np.int32) for length in corpus.lengths], corpus.lengths)
+    return Partitioned(corpus.X, corpus.Y, zeros, 1, corpus.chunk_bytes)
+
+
+def _take(chunk: Matrix, partitions: Array, partition: int, sample: Array | None) -> Matrix:
+    rows = np.arange(len(partitions)) if sample is None else sample
+    return chunk[rows[partitions[rows] == partition]]

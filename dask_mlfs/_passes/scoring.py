@@ -1,0 +1,171 @@
+"""The second read: every scorer's scores in every partition."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from dask_mlfs._blocks.chunks import map_chunks
+from dask_mlfs._blocks.graph import Lazy, call, share, tree
+from dask_mlfs._blocks.run import Capacity, capacity, persist
+from dask_mlfs._blocks.tiles import Tile, cut_table, sum_tiles
+from dask_mlfs._core.csr import Array
+from dask_mlfs._core.levels import Levels
+from dask_mlfs._core.scorers import (
+    Folded,
+    LabelScorer,
+    RowScorer,
+    Scorer,
+    finish,
+    fold_table,
+    merge_folded,
+    score_rows,
+)
+from dask_mlfs._core.tables import (
+    Joint,
+    LabelTable,
+    Margins,
+    count_joint,
+    count_totals,
+    encode,
+    find_margins,
+)
+from dask_mlfs._passes.partitions import Partitioned, draw_rows, gather
+from dask_mlfs._passes.survey import Corpus
+
+
+class Request(NamedTuple):
+    """What to score with, and how much of the result is wanted."""
+
+    scorers: Sequence[Scorer]
+    depth: int
+    """How many of the best features are wanted. Round-robin stops there."""
+    by_label: bool = False
+
+    @property
+    def label_scorers(self) -> list[LabelScorer]:
+        return [scorer for scorer in self.scorers if isinstance(scorer, LabelScorer)]
+
+
+class Scores(NamedTuple):
+    """One scorer's result in one partition."""
+
+    by_feature: Array
+    by_label: Array | None = None
+    """(M, L), if asked for."""
+
+
+def score_partitions(
+    corpus: Corpus, splits: Sequence[Partitioned], request: Request, seed: int
+) -> list[Lazy]:
+    """For each partition, a list with the `Scores` of each scorer.
+
+    If the tables need several sweeps, all but the last are run here.
+    """
+    levels, varying, room = share(corpus.levels), share(corpus.columns.varying), capacity()
+    results = []
+    for split in splits:
+        by_rows = [
+            _score_rows(split, scorer, varying, seed)
+            for scorer in request.scorers
+            if isinstance(scorer, RowScorer)
+        ]
+        by_tables: Sequence[Lazy | tuple[()]] = [()] * split.n_partitions
+        if request.label_scorers:
+            by_tables = _score_tables(corpus, split, request, levels, room, by_rows)
+        for partition, tables in enumerate(by_tables):
+            results.append(call(_in_order, request, tables, [each[partition] for each in by_rows]))
+    return results
+
+
+def _score_rows(split: Partitioned, scorer: RowScorer, varying: Lazy, seed: int) -> list[Lazy]:
+    sample = draw_rows(split.X, scorer.max_rows * split.n_partitions, seed) if scorer.max_rows else None
+    gathered = [
+        [gather(data, split.partitions, partition, sample) for data in (split.X, split.Y)]
+        for partition in range(split.n_partitions)
+    ]
+    return [call(score_rows, scorer, X, Y, varying) for X, Y in gathered]
+
+
+def _score_tables(
+    corpus: Corpus,
+    split: Partitioned,
+    request: Request,
+    levels: Lazy,
+    room: Capacity,
+    riders: list[list[Lazy]],
+) -> list[Lazy]:
+    """Each partition's `Scores` for the label scorers.
+
+    `riders` share the first sweep's read: if it runs here, they are replaced by their results.
+    """
+    tiles = _tiles(corpus, split, request, room)
+    encoded = map_chunks(encode, split.X, split.Y, split.partitions, split.n_partitions, levels)
+    margins: list[Lazy] = []
+    folded: list[list[Lazy]] = [[] for _ in range(split.n_partitions)]
+    for number, sweep in enumerate(sum_tiles(list(tiles), encoded, split.chunk_bytes, room)):
+        if number:
+            groups = [margins, *folded, *riders]
+            kept = iter(persist([value for group in groups for value in group], "scoring"))
+            for group in groups:
+                group[:] = [next(kept) for _ in group]
+        for tile, total in sweep.items():
+            partition, labels = tiles[tile]
+            if labels is None:
+                margins.append(call(find_margins, total, levels))
+            else:
+                table = (levels, margins[partition], labels, total)
+                folded[partition].append(call(_fold, request, *table))
+        folded = [[tree(partial(_merge, request), parts)] if parts else [] for parts in folded]
+    return [call(_finish, request, *parts, own) for parts, own in zip(folded, margins, strict=True)]
+
+
+def _tiles(
+    corpus: Corpus, split: Partitioned, request: Request, room: Capacity
+) -> dict[Tile, tuple[int, slice | None]]:
+    """Each partition's totals, then its table by ranges of labels."""
+    n_labels, n_slots = len(corpus.positives), corpus.levels.n_slots
+    count_type = None
+    if any(scorer.counts for scorer in request.label_scorers):
+        count_type = np.int32 if corpus.n_rows < 2**31 else np.int64
+    with_sums = any(scorer.sums for scorer in request.label_scorers)
+    label_bytes = n_slots * ((np.dtype(count_type).itemsize if count_type else 0) + 8 * with_sums)
+    tiles: dict[Tile, tuple[int, slice | None]] = {}
+    for partition in range(split.n_partitions):
+        tiles[Tile(partial(count_totals, partition, n_labels), 24 * n_slots)] = partition, None
+        for labels in cut_table(n_labels, max(label_bytes, 1), room, split.n_partitions):
+            groups = range(partition * n_labels + labels.start, partition * n_labels + labels.stop)
+            tile = Tile(
+                partial(count_joint, groups, count_type, with_sums), len(labels) * label_bytes
+            )
+            tiles[tile] = partition, slice(labels.start, labels.stop)
+    return tiles
+
+
+def _fold(
+    request: Request, levels: Levels, margins: Margins, labels: slice, joint: Joint
+) -> list[Folded]:
+    table = LabelTable(levels, margins, labels, joint)
+    return [
+        fold_table(each, table, request.depth, request.by_label) for each in request.label_scorers
+    ]
+
+
+def _merge(request: Request, parts: list[list[Folded]]) -> list[Folded]:
+    return list(map(merge_folded, request.label_scorers, zip(*parts, strict=True)))
+
+
+def _finish(request: Request, folded: list[Folded], margins: Margins) -> list[Scores]:
+    return [
+        Scores(
+            finish(scorer, own, margins, request.depth),
+            np.concatenate(own.by_label).T if request.by_label else None,
+        )
+        for scorer, own in zip(request.label_scorers, folded, strict=True)
+    ]
+
+
+def _in_order(request: Request, by_tables: list[Scores], by_rows: list[Array]) -> list[Scores]:
+    tables, rows = iter(by_tables), map(Scores, by_rows)
+    return [next(tables if isinstance(each, LabelScorer) else rows) for each in request.scorers]

@@ -1,0 +1,128 @@
+"""The first read: the size of each chunk, what each feature and label is like, and the strata."""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from dask_mlfs._blocks.chunks import Chunks, Reduction, add_fields, map_chunks, map_reduce, n_rows
+from dask_mlfs._blocks.graph import Lazy, call, share
+from dask_mlfs._blocks.inputs import Labels, Source
+from dask_mlfs._blocks.run import compute
+from dask_mlfs._core.columns import Columns, describe_columns, merge_columns
+from dask_mlfs._core.csr import Array, to_csr
+from dask_mlfs._core.distinct import distinct_rows, merge_distinct
+from dask_mlfs._core.levels import QUANTILE_SAMPLE, Levels, find_levels
+from dask_mlfs._core.strata import Deck, count_strata, deal, rank_labels
+
+_BYTES_PER_VALUE = 16
+"""An index, a value and a slot."""
+
+
+class Strata(NamedTuple):
+    """Y in its own chunks, with what it takes to deal them apart from each other."""
+
+    Y: Chunks
+    rarity: Array
+    counts: Array
+    """(chunks, L + 1)"""
+
+    def deal(self, n_partitions: int, seed: int) -> Chunks:
+        """The partition of each row."""
+        earlier = Chunks(list(self.counts.cumsum(axis=0) - self.counts))
+        deck = Deck(self.rarity, np.r_[0, self.counts.sum(axis=0).cumsum()])
+        return map_chunks(deal, self.Y, earlier, share(deck), n_partitions, seed)
+
+
+class Corpus(NamedTuple):
+    """X and Y as aligned CSR chunks of known lengths, and what the first read found."""
+
+    X: Chunks
+    Y: Chunks
+    lengths: list[int]
+    chunk_bytes: list[int]
+    columns: Columns
+    levels: Levels
+    positives: Array
+    """(L,) the rows that have each label."""
+    strata: Strata | None
+    lazy: bool
+    """Whether the chunks are the user's. Those of data in memory depend on the machine."""
+
+    @property
+    def n_rows(self) -> int:
+        return self.columns.n_rows
+
+    @property
+    def n_features(self) -> int:
+        return len(self.columns.present)
+
+
+def survey(features: Source, labels: Labels, stratify: bool = False) -> Corpus:
+    """Read X and Y once. They are read apart, because until now their chunks need not match."""
+    X = map_chunks(to_csr, features.chunks)
+    columns = map_reduce(Reduction(describe_columns, merge_columns), X)
+    sampling = [partial(step, limit=QUANTILE_SAMPLE) for step in (distinct_rows, merge_distinct)]
+    sample = map_reduce(Reduction(*sampling), X)
+    positives = count_positives(labels.chunks)
+    wanted = [listed(map_chunks(_size, X)), listed(map_chunks(n_rows, labels.chunks))]
+    wanted += [columns, sample, positives]
+    if stratify:
+        wanted.append(survey_strata(labels.chunks, positives))
+    sizes, label_lengths, described, sampled, counts, *strata = compute(wanted, "surveying")
+
+    lengths = [length for length, _ in sizes]
+    require_same_rows(lengths, label_lengths)
+    Y = labels.chunks._replace(lengths=label_lengths)
+    return Corpus(
+        X._replace(lengths=lengths),
+        Y.recut(lengths),
+        lengths,
+        [values * _BYTES_PER_VALUE for _, values in sizes],
+        described,
+        find_levels(described, sampled),
+        counts,
+        Strata(Y, *strata[0]) if stratify else None,
+        features.lazy,
+    )
+
+
+def count_positives(Y: Chunks) -> Lazy:
+    """(L,) the rows that have each label."""
+    return map_reduce(Reduction(_positives, add_fields), Y)
+
+
+def survey_strata(Y: Chunks, positives: Lazy) -> Lazy:
+    """`Strata.rarity` and `Strata.counts`.
+
+    Strata follow from the label counts of all chunks. Each chunk's distinct label sets wait for
+    those, which spares a second read.
+    """
+    rarity = call(rank_labels, positives)
+    counts = listed(map_chunks(count_strata, map_chunks(distinct_rows, Y), rarity))
+    return call(lambda rarity, counts: (rarity, np.array(counts)), rarity, counts)
+
+
+def listed(small: Chunks) -> Lazy:
+    """A small value from each chunk, as one list."""
+    return call(list, list(small.parts))
+
+
+def require_same_rows(lengths: list[int], label_lengths: list[int]) -> None:
+    """Refuse X and Y that differ in length, or are empty."""
+    if sum(lengths) != sum(label_lengths):
+        raise ValueError(
+            "Found input variables with inconsistent numbers of samples: "
+            f"X has {sum(lengths)} rows and Y has {sum(label_lengths)}."
+        )
+    if not sum(lengths):
+        raise ValueError("X has 0 sample(s) while a minimum of 1 is required.")
+
+
+def _size(X: csr_array) -> tuple[int, int]:
+    return X.shape[0], X.nnz
+
+
+def _positives(Y: csr_array) -> Array:
+    return np.bincount(Y.indices, minlength=Y.shape[1])

@@ -1,0 +1,20 @@
+"""Feature selectors, and the functions that they are made of."""
+
+from dask_mlfs._core.scorers import LabelScorer, RowScorer
+from dask_mlfs._core.tables import LabelTable
+from dask_mlfs.selection._dmmc import DMMCEFS
+from dask_mlfs.selection._ensemble import MeanEnsembleSelector, VoteEnsembleSelector
+from dask_mlfs.selection._filter import FilterSelector, score_features
+from dask_mlfs.selection._partition import partition
+
+__all__ = [
+    "DMMCEFS",
+    "FilterSelector",
+    "LabelScorer",
+    "LabelTable",
+    "MeanEnsembleSelector",
+    "RowScorer",
+    "VoteEnsembleSelector",
+    "partition",
+    "score_features",
+]

@@ -1,0 +1,133 @@
+"""What all selectors share: they check their input, ask one hook for an order, and transform."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from dask_mlfs._blocks.chunks import map_chunks
+from dask_mlfs._blocks.estimator import check_count, check_features, draw_seed
+from dask_mlfs._blocks.graph import share
+from dask_mlfs._blocks.inputs import deliver, open_labels
+from dask_mlfs._core.csr import Array, Matrix
+from dask_mlfs._core.ranking import ranking
+from dask_mlfs._core.scorers import BUILT_IN, LabelScorer, RowScorer, Scorer
+from dask_mlfs._passes.survey import Corpus, survey
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Selector(SelectorMixin, BaseEstimator):
+    """A scikit-learn selector that never computes a whole Dask collection."""
+
+    n_features_to_select: int | float | str
+    random_state: Any
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Rank the features of X, in a few passes over the data.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or frame, in memory or in Dask, of shape (N, M)
+        y : the same, of shape (N, L) with 0/1 or -1/+1, or of shape (N,) with classes
+        """
+        self._check_parameters()
+        features = check_features(self, X, reset=True)
+        k = _requested_count(self.n_features_to_select, self.n_features_in_)
+        corpus = survey(features, open_labels(y), stratify=self._stratifies())
+        self.scores_, order, self.n_features_ = self._rank(corpus, k, draw_seed(self.random_state))
+        self.ranking_ = ranking(order, corpus.columns.varying)
+        return self
+
+    def transform(self, X: Any) -> Any:
+        """The selected columns, in their original order: lazily if X is a Dask collection."""
+        kept = self.get_support(indices=True)
+        features = check_features(self, X, reset=False)
+        if features.lazy and hasattr(X, "columns"):
+            return X.iloc[:, kept.tolist()]
+        chunks = map_chunks(_take_features, features.chunks, share(kept))
+        return deliver(chunks, features, features.empty[:, kept])
+
+    def report(
+        self, feature_names: Sequence[str] | None = None, label_names: Sequence[str] | None = None
+    ) -> "pd.DataFrame":
+        """The selected features, best first, as a table of `rank`, `index`, `name` and `score`.
+
+        Parameters
+        ----------
+        feature_names, label_names : list of str, optional
+            By default the columns of the frame that was fitted, or else x0, x1, ... and y0, y1, ...
+        """
+        import pandas as pd
+
+        names = np.empty(len(self.get_support()), object)
+        names[self.get_support()] = self.get_feature_names_out(feature_names)
+        best = self.ranking_.argsort()[: self.n_features_]
+        columns = {"rank": self.ranking_[best], "index": best, "name": names[best]}
+        return pd.DataFrame({**columns, "score": self.scores_[best]})
+
+    @abstractmethod
+    def _check_parameters(self) -> None:
+        """Refuse bad parameters before any data is read."""
+
+    @abstractmethod
+    def _rank(self, corpus: Corpus, k: int | None, seed: int) -> tuple[Array, Array, int]:
+        """Scores, all features from best to worst, and how many to keep. No `k` means "auto"."""
+
+    def _stratifies(self) -> bool:
+        return False
+
+    def _get_support_mask(self) -> Array:
+        check_is_fitted(self, "ranking_")
+        return self.ranking_ <= self.n_features_
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.target_tags.required = True
+        tags.target_tags.multi_output = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+
+def automatic_count(corpus: Corpus) -> int:
+    """A fifth of the features that vary, but at least 10 of them and at most 1,000."""
+    varying = int(corpus.columns.varying.sum())
+    return max(min(varying, int(np.clip(varying // 5, 10, 1000))), 1)
+
+
+def find_scorer(scorer: Any) -> Scorer:
+    """The scorer that a name, a function of X and Y, or a scorer stands for."""
+    if isinstance(scorer, LabelScorer | RowScorer):
+        return scorer
+    if callable(scorer):
+        return RowScorer(getattr(scorer, "__name__", type(scorer).__name__), scorer)
+    if not isinstance(scorer, str) or scorer not in BUILT_IN:
+        raise ValueError(
+            f"Unknown scorer {scorer!r}. Use one of {', '.join(BUILT_IN)}, a function of X and Y, "
+            "a LabelScorer or a RowScorer."
+        )
+    return BUILT_IN[scorer]
+
+
+def _requested_count(wanted: Any, n_features: int) -> int | None:
+    if isinstance(wanted, str) and wanted == "auto":
+        return None
+    if isinstance(wanted, float | np.floating) and 0 < wanted <= 1:
+        return max(int(wanted * n_features + 1e-9), 1)
+    count = check_count(wanted, 'n_features_to_select, unless a fraction up to 1.0 or "auto",')
+    if count > n_features:
+        raise ValueError(
+            f"n_features_to_select is {count}, but X has only {n_features} feature(s)."
+        )
+    return count
+
+
+def _take_features(X: Matrix, kept: Array) -> Matrix:
+    return X[:, kept]

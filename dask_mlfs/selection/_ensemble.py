@@ -1,0 +1,123 @@
+"""Several scorers on several partitions: the part that all ensembles share, ME-mean and ME-PV."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import numpy as np
+
+from dask_mlfs._blocks.estimator import check_count
+from dask_mlfs._core.csr import Array
+from dask_mlfs._core.ensemble import mean_weights, vote_shares
+from dask_mlfs._core.ranking import best_first
+from dask_mlfs._passes.lists import Ensemble, combine_lists
+from dask_mlfs._passes.partitions import split
+from dask_mlfs._passes.scoring import Request, score_partitions
+from dask_mlfs._passes.survey import Corpus
+from dask_mlfs.selection._base import Selector, automatic_count, find_scorer
+
+PAPER_SCORERS = ("ig", "fscore", "relief", "mi", "npmi")
+_LEAST_PARTITION_ROWS = 10
+
+
+class EnsembleSelector(Selector):
+    """Asks each scorer for a list of its best features in each partition."""
+
+    def __init__(
+        self,
+        scorers: Sequence[Any] = PAPER_SCORERS,
+        n_partitions: int | Literal["chunks"] = 4,
+        *,
+        n_features_to_select: int | float | str = "auto",
+        list_length: int | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.scorers = scorers
+        self.n_partitions = n_partitions
+        self.n_features_to_select = n_features_to_select
+        self.list_length = list_length
+        self.random_state = random_state
+
+    def _check_parameters(self) -> None:
+        if not isinstance(self.scorers, list | tuple) or not self.scorers:
+            raise ValueError(f"scorers must be a list of one or more, not {self.scorers!r}.")
+        for scorer in self.scorers:
+            find_scorer(scorer)
+        if self.n_partitions != "chunks":
+            check_count(self.n_partitions, 'n_partitions, unless "chunks",')
+        if self.list_length is not None:
+            check_count(self.list_length, "list_length")
+
+    def _stratifies(self) -> bool:
+        return self.n_partitions not in (1, "chunks")
+
+    def _combine(self, corpus: Corpus, length: int, seed: int, merge_above: float = 1) -> Ensemble:
+        n_partitions = self.n_partitions
+        if n_partitions != "chunks":
+            n_partitions = min(n_partitions, max(corpus.n_rows // _LEAST_PARTITION_ROWS, 1))
+        request = Request([find_scorer(each) for each in self.scorers], self.list_length or length)
+        scores = score_partitions(corpus, split(corpus, n_partitions, seed), request, seed)
+        ensemble = combine_lists(scores, request, merge_above)
+        self.n_partitions_ = len(scores)
+        self.scorer_names_ = np.array([scorer.name for scorer in request.scorers])
+        self.scorer_similarity_ = ensemble.similarity
+        return ensemble
+
+
+class MeanEnsembleSelector(EnsembleSelector):
+    """ME-mean: keep the features with the highest mean weight over all lists.
+
+    Parameters
+    ----------
+    scorers, n_partitions, n_features_to_select, random_state
+        As for `DMMCEFS`.
+    list_length : int, optional
+        The features on each list; by default twice the number to select.
+
+    Attributes
+    ----------
+    scores_ : ndarray of shape (M,)
+        Mean weights, from 0 to 1.
+    ranking_, n_features_, n_partitions_, scorer_names_, scorer_similarity_
+        As for `DMMCEFS`.
+
+    Examples
+    --------
+    >>> import dask_mlfs as mlfs
+    >>> mlfs.MeanEnsembleSelector(["ig", "chi2"]).fit([[2, 1], [2, 0]], [0, 1]).scores_
+    array([0., 1.])
+    """
+
+    def _rank(self, corpus: Corpus, k: int | None, seed: int) -> tuple[Array, Array, int]:
+        k = k or automatic_count(corpus)
+        weights = mean_weights(self._combine(corpus, 2 * k, seed).tally, corpus.n_features)
+        return weights, best_first(weights), k
+
+
+class VoteEnsembleSelector(EnsembleSelector):
+    """ME-PV: keep the features that are on most lists. Mean weight breaks ties.
+
+    Parameters
+    ----------
+    scorers, n_partitions, n_features_to_select, list_length, random_state
+        As for `MeanEnsembleSelector`.
+
+    Attributes
+    ----------
+    scores_ : ndarray of shape (M,)
+        The share of the lists that hold each feature.
+    ranking_, n_features_, n_partitions_, scorer_names_, scorer_similarity_
+        As for `DMMCEFS`.
+
+    Examples
+    --------
+    >>> import dask_mlfs as mlfs
+    >>> mlfs.VoteEnsembleSelector(["ig", "chi2"]).fit([[2, 1], [2, 0]], [0, 1]).ranking_
+    array([2, 1])
+    """
+
+    def _rank(self, corpus: Corpus, k: int | None, seed: int) -> tuple[Array, Array, int]:
+        k = k or automatic_count(corpus)
+        tally = self._combine(corpus, 2 * k, seed).tally
+        votes = vote_shares(tally, corpus.n_features)
+        by_weight = best_first(mean_weights(tally, corpus.n_features))
+        return votes, by_weight[best_first(votes[by_weight])], k

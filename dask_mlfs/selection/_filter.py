@@ -1,0 +1,134 @@
+"""One scorer on all the rows."""
+
+from dataclasses import replace
+from typing import Any
+
+from dask_mlfs._blocks.estimator import draw_seed
+from dask_mlfs._blocks.inputs import open_features, open_labels
+from dask_mlfs._blocks.run import compute
+from dask_mlfs._core.csr import Array
+from dask_mlfs._core.ranking import best_first
+from dask_mlfs._core.scorers import LabelScorer, Scorer
+from dask_mlfs._passes.partitions import split
+from dask_mlfs._passes.scoring import Request, Scores, score_partitions
+from dask_mlfs._passes.survey import Corpus, survey
+from dask_mlfs.selection._base import Selector, automatic_count, find_scorer
+
+
+def score_features(
+    X: Any,
+    Y: Any,
+    scorer: Any = "ig",
+    *,
+    aggregate: str | None = None,
+    per_label: bool = False,
+    random_state: Any = 0,
+) -> Array:
+    """Score each feature against the labels, in two reads of the data. Higher is better.
+
+    Parameters
+    ----------
+    X : array, sparse matrix or frame, in memory or in Dask, of shape (N, M)
+    Y : the same, of shape (N, L) with 0/1 or -1/+1, or of shape (N,) with classes
+    scorer, aggregate, random_state
+        As for `FilterSelector`.
+    per_label : bool
+        Give each label's scores, not their aggregate.
+
+    Returns
+    -------
+    ndarray of shape (M,), or (M, L) with `per_label`
+
+    Examples
+    --------
+    >>> import dask_mlfs as mlfs
+    >>> mlfs.score_features([[2, 1], [2, 0]], [0, 1]).round(3)
+    array([0.   , 0.693])
+    """
+    chosen = _configured(scorer, aggregate, per_label)
+    corpus = survey(open_features(X), open_labels(Y))
+    request = Request([chosen], corpus.n_features, per_label)
+    scores = _score(corpus, request, draw_seed(random_state))
+    return scores.by_feature if scores.by_label is None else scores.by_label
+
+
+class FilterSelector(Selector):
+    """Keep the features that one scorer ranks highest.
+
+    Parameters
+    ----------
+    scorer : str, callable, LabelScorer or RowScorer
+        "ig", "mi", "fscore", "npmi", "npmi_paper", "chi2" or "relief", or one of your own. A
+        function of X and Y is taken as a `RowScorer` on all the rows.
+    aggregate : {"sum", "mean", "max", "round_robin"}, optional
+        How a per-label scorer's scores become one; by default in the scorer's own way. With
+        "round_robin" the labels take turns to pick, and the n-th pick scores 1 / n.
+    n_features_to_select : int, float or "auto"
+        A count, or a fraction of the features. "auto" is a fifth of those that vary, from 10 to
+        1,000.
+    keep_label_scores : bool
+        Store `label_scores_`, which takes 8 M L bytes.
+    random_state : int, RandomState or None
+        Seeds the rows that "relief" samples.
+
+    Attributes
+    ----------
+    scores_ : ndarray of shape (M,)
+    ranking_ : ndarray of shape (M,)
+        1 is best. Ties go to the lower index, and constant features come last.
+    n_features_ : int
+        How many features are selected.
+    label_scores_ : ndarray of shape (M, L)
+        With `keep_label_scores`.
+
+    Examples
+    --------
+    >>> import dask_mlfs as mlfs
+    >>> X = [[1, 0, 1], [1, 1, 0], [0, 1, 1], [0, 0, 0]]
+    >>> Y = [[1, 0], [1, 1], [0, 1], [0, 0]]
+    >>> mlfs.FilterSelector("ig", n_features_to_select=2).fit(X, Y).get_support()
+    array([ True,  True, False])
+    """
+
+    def __init__(
+        self,
+        scorer: Any = "ig",
+        aggregate: str | None = None,
+        *,
+        n_features_to_select: int | float | str = "auto",
+        keep_label_scores: bool = False,
+        random_state: Any = None,
+    ) -> None:
+        self.scorer = scorer
+        self.aggregate = aggregate
+        self.n_features_to_select = n_features_to_select
+        self.keep_label_scores = keep_label_scores
+        self.random_state = random_state
+
+    def _check_parameters(self) -> None:
+        _configured(self.scorer, self.aggregate, self.keep_label_scores)
+
+    def _rank(self, corpus: Corpus, k: int | None, seed: int) -> tuple[Array, Array, int]:
+        k = k or automatic_count(corpus)
+        scorer = _configured(self.scorer, self.aggregate, self.keep_label_scores)
+        scores = _score(corpus, Request([scorer], k, self.keep_label_scores), seed)
+        if self.keep_label_scores:
+            self.label_scores_ = scores.by_label
+        return scores.by_feature, best_first(scores.by_feature), k
+
+
+def _configured(name: Any, aggregate: str | None, per_label: bool) -> Scorer:
+    scorer = find_scorer(name)
+    if isinstance(scorer, LabelScorer):
+        return scorer if aggregate is None else replace(scorer, aggregate=aggregate)
+    if aggregate is not None or per_label:
+        raise ValueError(
+            f"Scorer {scorer.name!r} scores all labels at once, so it has no per-label scores "
+            "to aggregate or keep."
+        )
+    return scorer
+
+
+def _score(corpus: Corpus, request: Request, seed: int) -> Scores:
+    [[scores]] = compute(score_partitions(corpus, split(corpus, 1, seed), request, seed), "scoring")
+    return scores
