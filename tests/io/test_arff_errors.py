@@ -58,6 +58,7 @@ def test_the_first_of_many_faults_is_reported(write):
     ("content", "message"),
     [
         ("", "line 1: no @data"),
+        (HEADER.replace("\n", "\r"), "line 1: lines end in CR alone"),
         (HEADER.removesuffix("@data\n"), "line 4: no @data"),
         ("y,a\n1,2\n", "line 1: expected ARFF's @relation or @attribute, but found 'y,a'"),
         (HEADER.replace("blue}", "blue"), "line 4: the type '{red,blue'"),

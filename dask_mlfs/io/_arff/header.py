@@ -70,7 +70,9 @@ def read_header(file: File) -> Header:
                 raise ReadError(file.name, line.number, str(error)) from None
         else:
             last = max((attribute.line for attribute in attributes.values()), default=1)
-            raise ReadError(file.name, last, "no @data line follows; is the file cut short?")
+            raise ReadError(
+                file.name, last, "no @data line follows; is the file empty or cut short?"
+            )
         first_row = next(lines, None)
     sparse = first_row is not None and first_row.content.startswith(b"{")
     return Header(relation, list(attributes.values()), sparse, line.end, line.number)
@@ -81,6 +83,8 @@ def _meaningful_lines(file: File, stream: IO[bytes]) -> Iterator[_Line]:
     for number, raw in enumerate(iter(lambda: file.read_line(stream), b""), start=1):
         end += len(raw)
         content = raw.removeprefix(codecs.BOM_UTF8).strip()
+        if b"\r" in content and not raw.endswith(b"\n"):
+            raise ReadError(file.name, number, "lines end in CR alone; save them with LF or CRLF")
         if content and not content.startswith(b"%"):
             yield _Line(number, content, end)
 
