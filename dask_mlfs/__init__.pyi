@@ -1,6 +1,8 @@
 from . import datasets as datasets
 from ._blocks.progress import show_progress as show_progress
+from .evaluation import describe as describe
 from .io import Dataset as Dataset
+from .io import ReadError as ReadError
 from .io import read as read
 from .selection import DMMCEFS as DMMCEFS
 from .selection import FilterSelector as FilterSelector
@@ -8,6 +10,8 @@ from .selection import LabelScorer as LabelScorer
 from .selection import LabelTable as LabelTable
 from .selection import MeanEnsembleSelector as MeanEnsembleSelector
 from .selection import RowScorer as RowScorer
+from .selection import Selector as Selector
 from .selection import VoteEnsembleSelector as VoteEnsembleSelector
+from .selection import make_selector as make_selector
 from .selection import partition as partition
 from .selection import score_features as score_features

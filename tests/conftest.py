@@ -1,6 +1,7 @@
 import os
 from pathlib import Path
 
+import dask
 import pytest
 from distributed import Client, LocalCluster
 from hypothesis import settings
@@ -31,3 +32,19 @@ def client(cluster):
     """Makes the cluster the ambient scheduler for one test."""
     with Client(cluster) as client:
         yield client
+
+
+@pytest.fixture
+def no_compute():
+    """A context in which any Dask computation fails."""
+
+    def refuse(*args, **kwargs):
+        raise AssertionError("something was computed")
+
+    return lambda: dask.config.set(scheduler=refuse)
+
+
+@pytest.fixture
+def small_memory(monkeypatch):
+    """Plans as for a machine with 100 kB, so that small data needs tiles, batches and sweeps."""
+    monkeypatch.setattr("distributed.system.MEMORY_LIMIT", 100_000)

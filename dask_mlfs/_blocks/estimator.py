@@ -1,5 +1,6 @@
 """What every estimator does with its input, in ways that never compute a Dask collection."""
 
+from functools import partial
 from typing import Any
 
 import dask
@@ -13,12 +14,12 @@ from dask_mlfs._blocks.inputs import Source, open_features
 
 def check_features(estimator: BaseEstimator, X: Any, reset: bool) -> Source:
     """Open X, and record its width and column names (`reset`) or check them against the record."""
+    check = partial(validate_data, estimator, reset=reset, skip_check_array=True)
+    if hasattr(X, "columns"):
+        check(X._meta if dask.is_dask_collection(X) else X)
+        return open_features(X)
     features = open_features(X)
-    if not hasattr(X, "columns"):
-        X = np.empty((0, features.width or 0))
-    elif dask.is_dask_collection(X):
-        X = X._meta
-    validate_data(estimator, X, reset=reset, skip_check_array=True)
+    check(features.empty)
     return features
 
 

@@ -103,7 +103,7 @@ def choose_conditional(gram: Array, moments: Moments, k: int) -> Choice:
 
     available = np.ones(len(gram), bool)
     copy_of, rival = np.full(len(gram), -1), np.full(len(gram), -1)
-    largest_loss = np.zeros(len(gram))
+    largest_overlap = np.zeros(len(gram))
     panel = np.empty((min(k, _PANEL), len(gram)))
     # Later panels change `gram`, so copies are found now.
     copies = [
@@ -126,14 +126,14 @@ def choose_conditional(gram: Array, moments: Moments, k: int) -> Choice:
         available[pick] = False
         copy_of[copies[pick][available[copies[pick]]]] = pick
         available[copies[pick]] = False
-        left = np.maximum(left - panel[filled] ** 2, RIDGE)
-        before, gains = gains, _project_out(cross, cross[:, pick] / pivot, panel[filled]) / left
-        loss = before - gains
-        rival[loss > largest_loss * (1 + TIE)] = pick
-        np.maximum(largest_loss, loss, out=largest_loss)
+        overlap = panel[filled] ** 2
+        rival[overlap > largest_overlap * (1 + TIE)] = pick
+        np.maximum(largest_overlap, overlap, out=largest_overlap)
+        left = np.maximum(left - overlap, RIDGE)
+        gains = _project_out(cross, cross[:, pick] / pivot, panel[filled]) / left
 
-    # Redundant, as against merely weak: one pick took half of what the candidate had to offer.
-    redundant_with = np.where(available & (2 * largest_loss > initial_gains), rival, copy_of)
+    # Redundant, as against merely weak: the picks took half of what it had to offer.
+    redundant_with = np.where(available & (2 * gains < initial_gains), rival, copy_of)
     variance = np.sqrt(moments.label_spread[np.isfinite(moments.label_spread)]).sum()
     return Choice(
         np.array(kept, int), np.minimum.accumulate(scores) / (variance or 1), redundant_with

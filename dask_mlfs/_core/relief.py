@@ -16,10 +16,6 @@ _QUERIES_AT_ONCE = 64
 def relief(X: csr_array, Y: csr_array) -> Array:
     """How much more each feature differs between near rows of unlike labels than of like ones."""
     n_rows, n_features = X.shape
-    if n_rows < 2:
-        return np.zeros(n_features)
-    X = X.astype(np.float64)
-    X.sort_indices()
     columns = describe_columns(X)
     extent = np.where(columns.varying, columns.high - columns.low, np.inf)
     if 2 * X.nnz <= n_rows * n_features:
@@ -57,7 +53,6 @@ def _neighbours(space: Array | csr_array, queries: Array, count: int) -> Array:
 
 
 def _dice_distances(Y: csr_array, first: Array, second: Array) -> Array:
-    Y = Y[:, Y.sum(axis=0) < Y.shape[0]]
     sizes = np.diff(Y.indptr)
     return np.diff((Y[first] != Y[second]).indptr) / np.maximum(sizes[first] + sizes[second], 1)
 

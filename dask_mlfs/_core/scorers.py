@@ -61,15 +61,18 @@ class RowScorer:
     ----------
     name : str
     score : callable
-        Takes X and Y, both as `scipy.sparse.csr_array`, and gives M scores. Higher is better.
-        Of a tuple, such as scikit-learn's (scores, p-values), the first item counts.
+        Takes X, as a `scipy.sparse.csr_array`, and Y, with a 0/1 column for each label that varies.
+        Gives M scores; higher is better. Of a tuple, as from scikit-learn, the first item counts.
     max_rows : int, optional
         Score a seeded sample of about this many rows of each partition, not all of them.
+    sparse_labels : bool
+        Pass Y as a `csr_array` too. By default it is dense, as scikit-learn's functions need.
     """
 
     name: str
-    score: Callable[[csr_array, csr_array], Any]
+    score: Callable[[csr_array, Any], Any]
     max_rows: int | None = None
+    sparse_labels: bool = False
 
 
 Scorer = LabelScorer | RowScorer
@@ -83,7 +86,7 @@ BUILT_IN: dict[str, Scorer] = {
         LabelScorer("npmi", label_scores.weighted_npmi, sums=False),
         LabelScorer("npmi_paper", label_scores.pmi_share, sums=False),
         LabelScorer("chi2", label_scores.chi_squared, counts=False),
-        RowScorer("relief", relief, POOL_ROWS),
+        RowScorer("relief", relief, POOL_ROWS, sparse_labels=True),
     )
 }
 
@@ -140,10 +143,12 @@ def finish(scorer: LabelScorer, folded: Folded, margins: Margins, depth: int) ->
 
 def score_rows(scorer: RowScorer, X: csr_array, Y: csr_array, varying: Array) -> Array:
     """Run a `RowScorer`. A NaN, which scikit-learn gives where it has no evidence, scores 0."""
-    Y = Y[:, Y.sum(axis=0) > 0]
+    Y = Y[:, Y.sum(axis=0) % max(Y.shape[0], 1) > 0].astype(np.int64)
     if not Y.shape[1]:
         return np.zeros(X.shape[1])
-    result = scorer.score(X.astype(np.float64).sorted_indices(), Y.astype(np.int64))
+    result = scorer.score(
+        X.astype(np.float64).sorted_indices(), Y if scorer.sparse_labels else Y.toarray()
+    )
     scores = np.ravel(result[0] if isinstance(result, tuple) else result)
     return np.where(varying, np.nan_to_num(_checked(scorer, scores, varying.shape)), 0.0)
 

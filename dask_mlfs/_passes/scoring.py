@@ -80,7 +80,9 @@ def score_partitions(
 
 
 def _score_rows(split: Partitioned, scorer: RowScorer, varying: Lazy, seed: int) -> list[Lazy]:
-    sample = draw_rows(split.X, scorer.max_rows * split.n_partitions, seed) if scorer.max_rows else None
+    sample = (
+        draw_rows(split.X, scorer.max_rows * split.n_partitions, seed) if scorer.max_rows else None
+    )
     gathered = [
         [gather(data, split.partitions, partition, sample) for data in (split.X, split.Y)]
         for partition in range(split.n_partitions)

@@ -2,9 +2,11 @@
 
 from dask_mlfs._core.scorers import LabelScorer, RowScorer
 from dask_mlfs._core.tables import LabelTable
+from dask_mlfs.selection._base import Selector
 from dask_mlfs.selection._dmmc import DMMCEFS
 from dask_mlfs.selection._ensemble import MeanEnsembleSelector, VoteEnsembleSelector
 from dask_mlfs.selection._filter import FilterSelector, score_features
+from dask_mlfs.selection._methods import make_selector
 from dask_mlfs.selection._partition import partition
 
 __all__ = [
@@ -14,7 +16,9 @@ __all__ = [
     "LabelTable",
     "MeanEnsembleSelector",
     "RowScorer",
+    "Selector",
     "VoteEnsembleSelector",
+    "make_selector",
     "partition",
     "score_features",
 ]

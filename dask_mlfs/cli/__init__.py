@@ -1,0 +1,46 @@
+"""The `dask-mlfs` command: one module for each verb, with no logic of its own.
+
+These modules reach the library as `mlfs.name`, which loads on first use, so `--help` is instant.
+"""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+
+from dask_mlfs.cli import describe, select
+from dask_mlfs.cli._scheduler import add_scheduler_options, scheduler
+
+_VERBS = (describe, select)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run one verb, and give the exit status. Results go to stdout and all else to stderr."""
+    options = _parser().parse_args(arguments)
+    try:
+        with scheduler(options):
+            options.run(options)
+        sys.stdout.flush()
+    except BrokenPipeError:  # As in `dask-mlfs select ... | head`.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (ValueError, OSError, MemoryError) as error:
+        print(f"dask-mlfs: error: {error or type(error).__name__}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("dask-mlfs: interrupted", file=sys.stderr)
+        return 130
+    return 0
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="dask-mlfs", description="Feature selection for multi-label data, above all text."
+    )
+    verbs = parser.add_subparsers(title="verbs", metavar="VERB", required=True)
+    for verb in _VERBS:
+        name = verb.__name__.rpartition(".")[2]
+        own = verbs.add_parser(name, help=verb.__doc__, description=verb.__doc__)
+        verb.add_options(own)
+        add_scheduler_options(own)
+        own.set_defaults(run=verb.run)
+    return parser

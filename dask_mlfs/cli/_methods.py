@@ -1,0 +1,30 @@
+"""The options that choose a selector."""
+
+import argparse
+
+import dask_mlfs as mlfs
+
+
+def add_method_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "-k",
+        type=feature_count,
+        default="auto",
+        help="features to select: a count, a fraction such as 0.1, or auto (the default)",
+    )
+    parser.add_argument(
+        "--method",
+        default="dmmc",
+        help="dmmc (the default), dmmc-pairwise, mean, vote, or one scorer: "
+        "ig, mi, fscore, npmi, npmi_paper, chi2, relief",
+    )
+    parser.add_argument("--seed", type=int, default=0, help="for every random choice; default 0")
+
+
+def feature_count(text: str) -> int | float | str:
+    """An option's type: what `n_features_to_select` takes."""
+    return text if text == "auto" else float(text) if "." in text else int(text)
+
+
+def make_selector(options: argparse.Namespace) -> "mlfs.Selector":
+    return mlfs.make_selector(options.method, options.k, options.seed)
