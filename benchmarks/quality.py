@@ -1,6 +1,6 @@
 """How good are the selected features? Prints the table in docs/results.md.
 
-Features are 0/1 and selected on the training rows. The judge is one LinearSVC(C=0.5) for each label.
+Features are 0/1 and selected on the training rows. The judge is a LinearSVC(C=0.5) per label.
 A figure is the mean of test micro-F1 and macro-F1, in points, over 25, 50, 100 and 200 features.
 """
 

@@ -25,6 +25,7 @@ def max_mi(X, Y, k):
 
 def round_robin_mi(X, Y, k):
     scores = mutual_information(X, Y[:, Y.any(axis=0)])
+    scores = scores[:, np.argsort(-scores.max(axis=0), kind="stable")]  # Strongest label first.
     chosen = []
     for turn in range(k):
         chosen.append(scores[:, turn % scores.shape[1]].argmax())

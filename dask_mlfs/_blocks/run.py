@@ -1,7 +1,9 @@
 """Running graphs on whichever scheduler is ambient, and what that scheduler can hold."""
 
+import os
 import threading
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import dask
@@ -79,6 +81,12 @@ def capacity() -> Capacity:
             return Capacity(sum(w["nthreads"] for w in workers), memory)
     threads = dask.config.get("num_workers", None) or CPU_COUNT
     return Capacity(threads, _local_memory() // threads)
+
+
+def workers_see(path: Path) -> bool:
+    """Whether every worker may write to a folder that exists here."""
+    client = _ambient_client()
+    return not client or all(client.run(os.access, str(path), os.W_OK).values())
 
 
 def _local_memory() -> int:

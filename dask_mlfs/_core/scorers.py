@@ -96,8 +96,8 @@ class Folded(NamedTuple):
 
     scores: Array | None
     """(M,) their sum or maximum."""
-    wishes: list[Array]
-    """For round-robin, each label's best features."""
+    wishes: list[tuple[float, Array]]
+    """For round-robin, each label's best score and best features."""
     by_label: list[Array]
     """If asked for, the scores themselves, as slabs of (labels, M)."""
 
@@ -116,7 +116,9 @@ def fold_table(scorer: LabelScorer, table: LabelTable, depth: int, keep: bool) -
     if scorer.aggregate == "round_robin":
         _require_finite(scorer, scores)
         return Folded(
-            None, [best_positive(row, depth).astype(np.int32) for row in scores], by_label
+            None,
+            [(row.max(), best_positive(row, depth).astype(np.int32)) for row in scores],
+            by_label,
         )
     return Folded(_combine(scorer).reduce(scores, axis=0), [], by_label)
 

@@ -1,6 +1,7 @@
 """What every reader and generator returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import dask.array as da
 
@@ -17,12 +18,23 @@ class Dataset:
         Chunks are int8 `scipy.sparse.csr_array` of 0 and 1.
     feature_names, label_names : list of str
         The name of each column of `X` and of `Y`.
+    ids : dask.array.Array of shape (n_samples,), optional
+        Each row's identifier, as str.
+    vectorizer : dict, optional
+        For a corpus prepared from text, the `TextVectorizer.state` that made its columns.
     """
 
     X: da.Array
     Y: da.Array
     feature_names: list[str]
     label_names: list[str]
+    ids: da.Array | None = field(default=None, kw_only=True)
+    vectorizer: dict[str, Any] | None = field(default=None, kw_only=True)
+
+    @property
+    def is_text(self) -> bool:
+        """Whether `X` is 1-D and holds documents, which `TextVectorizer` turns into features."""
+        return bool(self.X.ndim == 1)
 
     def __repr__(self) -> str:
         rows = self.X.shape[0] if isinstance(self.X.shape[0], int) else "?"

@@ -69,6 +69,7 @@ def test_aggregates_and_label_scores(aggregate, reduce):
 def test_round_robin_lets_labels_take_turns():
     X, Y = make()
     scores, expected = direct.information(X, Y), []
+    scores = scores[:, np.argsort(-scores.max(axis=0))]
     for turn in range(10):
         expected.append(next(j for j in direct.ranked(scores[:, turn % 4]) if j not in expected))
     selector = mlfs.FilterSelector("ig", "round_robin", n_features_to_select=10).fit(X, Y)

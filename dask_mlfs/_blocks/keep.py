@@ -1,0 +1,68 @@
+"""Computing chunks once for many later passes, such as parsed or tokenized text."""
+
+import pickle
+import shutil
+import tempfile
+import weakref
+from collections.abc import Iterable, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import dask
+from dask.sizeof import sizeof
+
+from dask_mlfs._blocks.graph import Lazy, call
+from dask_mlfs._blocks.run import capacity, compute, persist, workers_see
+
+_MOST_IN_MEMORY = 2**28
+
+
+class _Spool:
+    """A private folder that lasts while a task in this process refers to it."""
+
+    def __init__(self) -> None:
+        parent = dask.config.get("temporary-directory", None)
+        self.folder = Path(tempfile.mkdtemp(prefix="dask-mlfs-", dir=parent)).resolve()
+        weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
+
+    def save(self, number: int, value: Any) -> None:
+        # A task may run twice at once when a worker is thought dead, so each writes its own file.
+        with tempfile.NamedTemporaryFile(dir=self.folder, delete=False) as file:
+            pickle.dump(value, file, protocol=5)
+        Path(file.name).replace(self.folder / str(number))
+
+    def load(self, number: int) -> Any:
+        with (self.folder / str(number)).open("rb") as file:
+            return pickle.load(file)
+
+
+def keep(values: Iterable[Lazy], title: str) -> list[Lazy]:
+    """Compute `values` now. The first stay in memory, and the rest go to temporary files.
+
+    An iterator is drawn from a few values at a time, so it may stream a file of any size.
+    """
+    room = capacity()
+    budget = min(_MOST_IN_MEMORY, room.threads * room.memory // 16)
+    pending = iter(values)
+    kept: list[Lazy] = []
+    while budget > 0 and (wave := list(islice(pending, 4 * room.threads))):
+        kept += persist(wave, title)
+        budget -= sum(compute([call(sizeof, value) for value in kept[-len(wave) :]], title))
+
+    spool = None
+    while wave := list(islice(pending, None if isinstance(values, Sequence) else 4 * room.threads)):
+        spool = spool or _Spool()
+        if workers_see(spool.folder):
+            numbers = range(len(kept), len(kept) + len(wave))
+            compute([call(spool.save, *each) for each in zip(numbers, wave, strict=True)], title)
+            kept += [call(spool.load, number) for number in numbers]
+        elif isinstance(values, Sequence):
+            kept += persist(wave, title)  # Each worker spills to its own disk.
+        else:
+            raise ValueError(
+                f"This much streamed input needs a folder that the workers share, and they cannot "
+                f"see {spool.folder.parent}. Set Dask's temporary-directory "
+                "(DASK_TEMPORARY_DIRECTORY) to shared storage."
+            )
+    return kept
