@@ -1,0 +1,104 @@
+"""Output that appears whole or not at all, and never silently replaces something else."""
+
+import errno
+import os
+import posixpath
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+import fsspec
+from fsspec import AbstractFileSystem
+from fsspec.implementations.local import LocalFileSystem
+
+IsOurs = Callable[[AbstractFileSystem, str], bool]
+
+_NO_ROOM = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG}
+
+
+@contextmanager
+def whole_or_nothing(
+    location: str | os.PathLike[str],
+    *,
+    overwrite: bool,
+    folder: bool = False,
+    is_ours: IsOurs | None = None,
+) -> Iterator[tuple[AbstractFileSystem, str]]:
+    """Give an empty file or `folder` beside `location`, and move it there if the block succeeds.
+
+    Its path is absolute and ends with the target's name, so suffixes mean the same in both.
+    Even with `overwrite`, a folder with content is replaced only if `is_ours(fs, path)`.
+    """
+    name = os.fspath(location)
+    fs, target = fsspec.url_to_fs(name)
+    if isinstance(fs, LocalFileSystem):
+        target = os.path.realpath(target)  # Write through a link, and leave the link be.
+
+    def require_vacant() -> None:
+        if fs.exists(target) and (cause := _refusal(fs, target, overwrite, folder, is_ours)):
+            raise FileExistsError(f"{name} {cause}")
+
+    require_vacant()
+    draft = _beside(target, "draft")
+    try:
+        _create(fs, draft, folder, name)
+        yield fs, draft
+        require_vacant()
+        _move(fs, draft, target, folder)
+    except OSError as error:
+        if error.errno not in _NO_ROOM:
+            raise
+        raise OSError(error.errno, f"cannot write {name}: {os.strerror(error.errno)}") from None
+    finally:
+        with suppress(OSError):
+            fs.rm(draft, recursive=True)
+
+
+def _refusal(
+    fs: AbstractFileSystem, target: str, overwrite: bool, folder: bool, is_ours: IsOurs | None
+) -> str | None:
+    """Why what is at `target` must stay, if it must."""
+    if fs.isdir(target):
+        if not folder:
+            return "is a folder; name a file to write"
+        if fs.ls(target) and not (is_ours and is_ours(fs, target)):
+            return (
+                "is a folder of other files, which not even overwrite=True (--overwrite) replaces"
+            )
+    elif not fs.isfile(target):
+        return "is neither a file nor a folder; choose another name"
+    return None if overwrite else "exists; pass overwrite=True (--overwrite) to replace it"
+
+
+def _beside(target: str, role: str) -> str:
+    parent, name = posixpath.split(target)
+    # The end of the name has the suffixes. All of it could pass the system's limit on length.
+    return posixpath.join(parent, f".{role}-{uuid.uuid4().hex[:12]}-{name[-40:]}")
+
+
+def _create(fs: AbstractFileSystem, draft: str, folder: bool, name: str) -> None:
+    try:
+        if folder:
+            fs.mkdir(draft, create_parents=False)
+        else:
+            fs.touch(draft)
+    except FileNotFoundError:
+        parent = posixpath.dirname(draft)
+        raise FileNotFoundError(f"cannot write {name}: there is no folder {parent}") from None
+    except OSError as error:
+        raise type(error)(f"cannot write {name}: {error.strerror or error}") from None
+
+
+def _move(fs: AbstractFileSystem, draft: str, target: str, folder: bool) -> None:
+    if not (folder and fs.exists(target)):
+        fs.mv(draft, target, recursive=folder)
+        return
+    # No system swaps two folders in one step, so keep the old one until the new one is in place.
+    old = _beside(target, "old")
+    fs.mv(target, old, recursive=True)
+    try:
+        fs.mv(draft, target, recursive=True)
+    except BaseException:
+        fs.mv(old, target, recursive=True)
+        raise
+    fs.rm(old, recursive=True)
