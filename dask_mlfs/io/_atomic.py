@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 
 import fsspec
 from fsspec import AbstractFileSystem
+from fsspec.core import has_magic
 from fsspec.implementations.local import LocalFileSystem
 
 IsOurs = Callable[[AbstractFileSystem, str], bool]
@@ -33,6 +34,8 @@ def whole_or_nothing(
     fs, target = fsspec.url_to_fs(name)
     if isinstance(fs, LocalFileSystem):
         target = os.path.realpath(target)  # Write through a link, and leave the link be.
+    elif has_magic(target):
+        raise ValueError(f"cannot write {name}: fsspec would take *, ? or [ in it for a pattern")
 
     def require_vacant() -> None:
         if fs.exists(target) and (cause := _refusal(fs, target, overwrite, folder, is_ours)):

@@ -1,5 +1,4 @@
 import errno
-import os
 from pathlib import Path
 
 import fsspec
@@ -19,7 +18,7 @@ def test_output_appears_only_at_the_end_with_usual_permissions(tmp_path, monkeyp
     with whole_or_nothing("out[1]", overwrite=False, folder=folder) as (_, draft):
         assert Path(draft).parent == tmp_path
         assert not Path("out[1]").exists()
-    assert os.listdir() == ["out[1]"]
+    assert list(Path().iterdir()) == [Path("out[1]")]
     (Path.mkdir if folder else Path.touch)(Path("usual"))
     assert Path("out[1]").stat().st_mode == Path("usual").stat().st_mode
 
@@ -30,7 +29,7 @@ def test_an_interrupt_leaves_the_old_output_alone(tmp_path, folder):
     target.write_text("old")
     with pytest.raises(KeyboardInterrupt), whole_or_nothing(target, overwrite=True, folder=folder):
         raise KeyboardInterrupt
-    assert os.listdir(tmp_path) == ["out[1]"]
+    assert list(tmp_path.iterdir()) == [target]
     assert target.read_text() == "old"
 
 
@@ -50,7 +49,7 @@ def test_a_file_that_appears_meanwhile_is_kept(tmp_path):
 
 @pytest.mark.parametrize("protocol", ["file", "memory"])
 def test_only_our_own_folder_is_replaced(tmp_path, protocol):
-    target = f"{protocol}://{tmp_path}/out[1]"
+    target = f"{protocol}://{tmp_path}/out"
     write(target, b"old", folder=True)
     with pytest.raises(FileExistsError, match="is a folder; name a file"):
         write(target, overwrite=True)
@@ -73,4 +72,4 @@ def test_a_full_disk_names_the_target(tmp_path):
         whole_or_nothing(tmp_path / "out", overwrite=False),
     ):
         raise OSError(errno.ENOSPC, "from a worker")
-    assert not os.listdir(tmp_path)
+    assert not list(tmp_path.iterdir())
