@@ -1,115 +1,116 @@
-"""From pieces of text to X and Y, which share one parse of each piece."""
+"""From parsed blocks to X and Y, each of which can be computed without the other."""
 
-from collections import Counter
-from collections.abc import Callable, Sequence
-from typing import NamedTuple, TypeVar
+from collections.abc import Callable, Iterable, Sequence
+from operator import attrgetter
+from typing import Any, Literal, NoReturn
 
+import dask.array as da
 import numpy as np
-from scipy.sparse import csr_array
+import pyarrow as pa
+import pyarrow.compute as pc
+from scipy.sparse import csr_array, issparse
 
 from dask_mlfs._blocks.arrays import to_array
 from dask_mlfs._blocks.graph import call, share
-from dask_mlfs._blocks.run import compute, persist
-from dask_mlfs._core.parsing import BadLine
 from dask_mlfs.io._dataset import Dataset
 from dask_mlfs.io._errors import ReadError
-from dask_mlfs.io._files import File
-from dask_mlfs.io._format import Block, Layout
-from dask_mlfs.io._pieces import Piece, Place
+from dask_mlfs.io._format import Block
+from dask_mlfs.io._parts import Part
 
-Part = TypeVar("Part")
+Kind = Literal["sparse", "dense", "text"]
+Getter = Callable[[Block], Any]
 
-
-class _Recipe(NamedTuple):
-    """How one file's text becomes blocks with the columns of the first file."""
-
-    parse: Callable[[bytes], Block]
-    feature_order: np.ndarray | None
-    label_order: np.ndarray | None
-    sparse: bool
-
-
-class _Rows(NamedTuple):
-    """A parsed piece. A fault takes the place of each part that it spoils."""
-
-    X: csr_array | np.ndarray | BadLine
-    Y: csr_array | BadLine
+_NO_LABELS = csr_array((0, 0), dtype=np.int8)
+_NO_STRINGS = np.empty(0, object)
 
 
 def assemble(
-    files: Sequence[File], layouts: Sequence[Layout], pieces: Sequence[Piece], eager: bool
+    parts: Sequence[Part],
+    kind: Kind,
+    feature_names: list[str],
+    label_names: list[str],
+    features: Getter = attrgetter("X"),
+    labels: Getter = attrgetter("Y"),
 ) -> Dataset:
-    """Stack the pieces. If `eager`, parse them now, count their rows and raise the first fault."""
-    first = layouts[0]
-    sparse = any(layout.sparse for layout in layouts)
-    recipes = []
-    for file, layout in zip(files, layouts, strict=True):
-        features = _match("feature", layout.feature_names, file, first.feature_names, files[0])
-        labels = _match("label", layout.label_names, file, first.label_names, files[0])
-        recipes.append(share(_Recipe(layout.parse, features, labels, sparse)))
+    """Stack the parts.
 
-    parsed = [call(_parse, recipes[piece.source], piece.text) for piece in pieces]
-    places = [piece.place for piece in pieces]
-    lengths = None
-    if eager:
-        parsed = persist(parsed, "Reading")
-        counts = compute([call(_count, rows) for rows in parsed], "Counting rows")
-        lengths = [_sound(count, place) for count, place in zip(counts, places, strict=True)]
+    `features` and `labels` take a block's X and Y in the light of the whole source, for example
+    with shifted indices. Here, matrices are widened and lists of names are looked up.
+    """
+    parts = [part for part in parts if part.n_rows] or parts[:1]
+    lengths = [part.n_rows for part in parts]
 
-    located = [(rows, share(place)) for rows, place in zip(parsed, places, strict=True)]
-    X = [call(_features, *args) for args in located]
-    Y = [call(_labels, *args) for args in located]
-    X_meta = csr_array((0, 0), dtype=np.float64) if sparse else np.empty((0, 0))
-    return Dataset(
-        X=to_array(X, lengths, X_meta, len(first.feature_names)),
-        Y=to_array(Y, lengths, csr_array((0, 0), dtype=np.int8), len(first.label_names)),
-        feature_names=first.feature_names,
-        label_names=first.label_names,
-    )
+    def stack(convert: Callable[..., Any], get: Getter, *args: Any, meta: Any, width: Any) -> Any:
+        shared = [share(each) for each in (get, *args)]
+        return to_array([call(convert, p.block, *shared) for p in parts], lengths, meta, width)
 
+    if kind == "text":
+        X = stack(_strings, features, meta=_NO_STRINGS, width=None)
+    else:
+        meta = csr_array((0, 0), dtype=np.float64) if kind == "sparse" else np.empty((0, 0))
+        X = stack(
+            _features, features, len(feature_names), kind, meta=meta, width=len(feature_names)
+        )
 
-def _match(
-    kind: str, names: list[str], file: File, wanted: list[str], first: File
-) -> np.ndarray | None:
-    """Where each of `wanted` is in `names`, or None if they are in step already."""
-    if names == wanted:
-        return None
-    if lacking := Counter(wanted) - Counter(names):
-        raise ReadError(file.name, None, f"{kind} {min(lacking)!r} of {first.name} is missing")
-    if extra := Counter(names) - Counter(wanted):
-        raise ReadError(file.name, None, f"{kind} {min(extra)!r} is not in {first.name}")
-    position = {name: at for at, name in enumerate(names)}
-    return np.array([position[name] for name in wanted])
+    faults = (part.place.locate(part.unlabelled) for part in parts if part.unlabelled)
+    if fault := next(faults, None):
+        Y = unknown_labels(fault, lengths, len(label_names))
+    else:
+        names = pa.array(label_names, pa.large_string())
+        Y = stack(_labels, labels, names, meta=_NO_LABELS, width=len(names))
+
+    ids = None
+    if all(part.has_ids for part in parts):
+        ids = stack(_strings, attrgetter("ids"), meta=_NO_STRINGS, width=None)
+    return Dataset(X, Y, feature_names, label_names, ids=ids)
 
 
-def _parse(recipe: _Recipe, text: bytes) -> _Rows:
-    try:
-        block = recipe.parse(text)
-    except BadLine as bad:
-        return _Rows(bad, bad)
-    X, Y = _arrange(block.X, recipe.feature_order), _arrange(block.Y, recipe.label_order)
-    return _Rows(X if recipe.sparse else X.toarray(), block.unlabelled or Y)
+def unknown_labels(error: ReadError, lengths: Sequence[int], width: int) -> da.Array:
+    """A Y that raises `error` if it is computed."""
+    chunks = [call(_refuse, error.file, error.line, error.cause) for _ in lengths]
+    return to_array(chunks, lengths, _NO_LABELS, width)
 
 
-def _arrange(matrix: csr_array, order: np.ndarray | None) -> csr_array:
-    matrix = matrix if order is None else matrix[:, order]
-    matrix.sort_indices()
-    return matrix
+def names_in(lists: pa.Array) -> list[str]:
+    """The distinct names in an Arrow array of lists: a summary for `sorted_names`."""
+    return pc.unique(lists.flatten()).to_pylist()
 
 
-def _count(rows: _Rows) -> int | BadLine:
-    return rows.X if isinstance(rows.X, BadLine) else rows.X.shape[0]
+def sorted_names(groups: Iterable[Iterable[str]]) -> list[str]:
+    """Each name once, in an order that no block size changes: numbers by value, then words."""
+
+    def order(name: str) -> tuple[bool, int, str]:
+        return (False, len(name), name) if name.isdecimal() else (True, 0, name)
+
+    return sorted(set().union(*groups), key=order)
 
 
-def _features(rows: _Rows, place: Place) -> csr_array | np.ndarray:
-    return _sound(rows.X, place)
+def _strings(block: Block, get: Getter) -> np.ndarray:
+    return get(block).to_numpy(zero_copy_only=False)
 
 
-def _labels(rows: _Rows, place: Place) -> csr_array:
-    return _sound(rows.Y, place)
+def _features(block: Block, get: Getter, width: int, kind: Kind) -> csr_array | np.ndarray:
+    X = get(block)
+    if kind == "dense" and not issparse(X):
+        return X
+    X = _widen(csr_array(X), width)
+    return X if kind == "sparse" else X.toarray()
 
 
-def _sound(part: Part | BadLine, place: Place) -> Part:
-    if isinstance(part, BadLine):
-        raise place.locate(part)
-    return part
+def _labels(block: Block, get: Getter, names: pa.Array) -> csr_array:
+    Y = get(block)
+    if not isinstance(Y, pa.Array):
+        return _widen(csr_array(Y, dtype=np.int8), len(names))
+    rows = np.repeat(np.arange(len(Y), dtype=np.int32), pc.list_value_length(Y).fill_null(0))
+    columns = pc.index_in(Y.flatten(), names).to_numpy()
+    # As booleans, a label that a row repeats adds up to 1.
+    present = csr_array((np.ones(len(rows), bool), (rows, columns)), shape=(len(Y), len(names)))
+    return present.astype(np.int8)
+
+
+def _widen(matrix: csr_array, width: int) -> csr_array:
+    return csr_array((matrix.data, matrix.indices, matrix.indptr), shape=(matrix.shape[0], width))
+
+
+def _refuse(file: str, line: int | None, cause: str) -> NoReturn:
+    raise ReadError(file, line, cause)

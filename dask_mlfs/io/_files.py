@@ -4,19 +4,16 @@ import io
 import lzma
 import os
 import posixpath
-import shutil
-import tempfile
-import weakref
 import zipfile
 import zlib
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from pathlib import Path, PurePosixPath
+from dataclasses import dataclass
+from pathlib import PurePosixPath
 from typing import IO
 
-import dask
 import fsspec
+import pyarrow as pa
 from fsspec.utils import infer_compression
 
 from dask_mlfs.io._errors import ReadError
@@ -24,15 +21,20 @@ from dask_mlfs.io._errors import ReadError
 Location = str | os.PathLike[str]
 
 MAX_LINE_BYTES = 64 * 2**20
+ENCODING_ADVICE = "pass encoding= (--encoding), such as cp1252 or utf-16"
 
 
 @dataclass(frozen=True)
 class File:
-    """A file that any worker can open. `name` is what messages call it."""
+    """A file that any worker can open. `name` is what messages call it.
+
+    Text in another `encoding` than UTF-8 is opened as UTF-8.
+    """
 
     fs: fsspec.AbstractFileSystem
     path: str
     name: str
+    encoding: str | None = None
 
     @classmethod
     def at(cls, location: Location) -> "File":
@@ -49,18 +51,35 @@ class File:
         path = PurePosixPath(self.path)
         return PurePosixPath(path.stem if self.compression else path.name)
 
+    @property
+    def size(self) -> int:
+        """The bytes that it takes as stored, or 0 if the server does not tell."""
+        return self.fs.size(self.path) or 0
+
+    @property
+    def allows_ranges(self) -> bool:
+        """Whether reading can start anywhere. Not every web server lets it."""
+        return not (self.compression or self.encoding or "http" in self.fs.protocol)
+
     def sibling(self, name: str) -> "File":
         return File(self.fs, posixpath.join(posixpath.dirname(self.path), name), name)
 
     @contextmanager
-    def open(self) -> Iterator[IO[bytes]]:
+    def open(self) -> Iterator[io.BufferedReader]:
         """The decompressed bytes."""
         try:
             if self.compression == "zip":
                 self._require_one_member()
             with fsspec.core.OpenFile(self.fs, self.path, compression=self.compression) as stream:
+                if self.encoding:
+                    stream = pa.transcoding_input_stream(
+                        pa.PythonFile(stream, "r"), self.encoding, "utf-8"
+                    )
                 # Remote files have no readline that takes a limit.
                 yield io.BufferedReader(stream)
+        except UnicodeError as error:
+            cause = f"the text is not {self.encoding or 'UTF-8'} ({error}); {ENCODING_ADVICE}"
+            raise ReadError(self.name, None, cause) from None
         except (EOFError, OSError, lzma.LZMAError, zipfile.BadZipFile, zlib.error) as error:
             # gzip and bz2 report bad data as a plain OSError, which has no errno.
             from_system = isinstance(error, FileNotFoundError) or getattr(error, "errno", None)
@@ -76,17 +95,8 @@ class File:
             raise ReadError(self.name, None, f"a line is longer than {MAX_LINE_BYTES >> 20} MiB")
         return line
 
-    def seekable(self) -> "File":
-        """This file or, if it is compressed, a plain copy that lasts while it is referred to."""
-        if not self.compression:
-            return self
-        folder = dask.config.get("temporary-directory", None)
-        handle, path = tempfile.mkstemp(prefix="dask-mlfs-", dir=folder)
-        copy = replace(File.at(path), name=self.name)
-        weakref.finalize(copy, Path(path).unlink, missing_ok=True)
-        with os.fdopen(handle, "wb") as target, self.open() as stream:
-            shutil.copyfileobj(stream, target)
-        return copy
+    def lines(self, stream: IO[bytes]) -> Iterator[bytes]:
+        return iter(lambda: self.read_line(stream), b"")
 
     def _require_one_member(self) -> None:
         with self.fs.open(self.path) as raw, zipfile.ZipFile(raw) as archive:
@@ -96,27 +106,16 @@ class File:
             raise ReadError(self.name, None, cause)
 
 
-def find_files(source: Location | Iterable[Location], suffixes: Collection[str]) -> list[File]:
-    """The files of `source`. A folder or a glob gives those with one of `suffixes`, by name."""
-    locations = [source] if isinstance(source, str | os.PathLike) else list(source)
-    if not locations:
-        raise ValueError("source is empty; pass at least one file")
-    return [file for location in locations for file in _expand(File.at(location), suffixes)]
-
-
-def _expand(given: File, suffixes: Collection[str]) -> list[File]:
+def find_files(location: Location) -> File | list[File]:
+    """The file at `location`, or those of a folder or a glob, by name. There may be none."""
+    given = File.at(location)
     fs = given.fs
     if fs.isfile(given.path):
-        return [given]
-    paths = fs.ls(given.path, detail=False) if fs.isdir(given.path) else fs.glob(given.path)
-    if not paths:
-        raise FileNotFoundError(f"no file is at {given.name}")
-    files = [File(fs, path, path) for path in sorted(paths)]
-    files = [file for file in files if _is_data(file.plain_name, suffixes)]
-    if not files:
-        raise FileNotFoundError(f"{given.name} has no {' or '.join(suffixes)} file")
-    return files
-
-
-def _is_data(name: PurePosixPath, suffixes: Collection[str]) -> bool:
-    return name.suffix.lower() in suffixes and not name.name.startswith(".")
+        return given
+    if fs.isdir(given.path):
+        entries = fs.ls(given.path, detail=True)
+    else:
+        entries = fs.glob(given.path, detail=True).values()
+    paths = sorted(entry["name"] for entry in entries if entry["type"] != "directory")
+    # Spark and Hadoop leave _SUCCESS and .crc files among their parts.
+    return [File(fs, path, path) for path in paths if posixpath.basename(path)[0] not in "._"]

@@ -1,40 +1,70 @@
-"""What a format of one row per line provides, so that `read` can do the rest."""
+"""What a file format provides, so that `read` can do the rest.
+
+A format's `read` takes three steps. It has its files parsed once, by `parse_lines` or
+`parse_pieces`. It settles the columns of the whole source from the parts' summaries. Then
+`assemble` makes the `Dataset`.
+"""
 
 import os
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple, Protocol
 
-from scipy.sparse import csr_array
+import pyarrow as pa
 
 from dask_mlfs._core.parsing import BadLine
+from dask_mlfs.io._dataset import Dataset
+from dask_mlfs.io._files import File
 
-Labels = str | os.PathLike[str] | int | Sequence[str] | None
+Column = str | int
+Labels = str | os.PathLike[str] | int | Sequence[Column] | None
+
+
+class Space(Protocol):
+    """The columns of a dataset or of a model."""
+
+    @property
+    def feature_names(self) -> Sequence[str]: ...
+
+    @property
+    def label_names(self) -> Sequence[str]: ...
 
 
 class Options(NamedTuple):
-    """The arguments of `read` that say what a file means."""
+    """The arguments of `read` that say what a file means. `labels=False` arrives as None."""
 
-    labels: Labels
-    missing: float
+    labels: Labels = None
+    needs_labels: bool = True  # False when the rows may be there only to be predicted on.
+    like: Space | None = None  # A hint: `read` itself puts the result in this space.
+    missing: float = 0.0
+    block_size: int = 2**22
+    text: Column | Sequence[Column] | None = None
+    features: Column | Sequence[Column] | None = None
+    id: Column | None = None
+    header: bool | None = None
+    delimiter: str | None = None
+    decimal: str | None = None
+    label_separator: str | None = None
 
 
 class Block(NamedTuple):
-    """Parsed rows. `unlabelled` is the first whose labels are unknown, which spoils only `Y`."""
+    """Parsed rows. Either matrix may be narrower than the whole source's."""
 
-    X: csr_array
-    Y: csr_array
-    unlabelled: BadLine | None = None
+    X: Any  # A CSR or NumPy matrix, or an Arrow array of documents.
+    Y: Any  # A CSR matrix of 0 and 1, or an Arrow array with a list of label names for each row.
+    unlabelled: BadLine | None = None  # The first row with unknown labels, which spoils only Y.
+    summary: Any = None  # Something small, from which the format settles the whole source.
+    ids: pa.Array | None = None
 
 
-class Layout(NamedTuple):
-    """What a file's header tells.
+class Format(NamedTuple):
+    """`recognises` is shown the first lines of a file whose suffix tells nothing.
 
-    `parse` takes any run of whole lines after the header, and raises `BadLine`. It is pickled.
+    The columns of an `indexed` format have numbers for names. They match those of `like` by
+    position if they have no name in common.
     """
 
-    feature_names: list[str]
-    label_names: list[str]
-    sparse: bool
-    header_bytes: int
-    header_lines: int
-    parse: Callable[[bytes], Block]
+    name: str
+    suffixes: tuple[str, ...]
+    read: Callable[[Sequence[File], Options], Dataset]
+    recognises: Callable[[list[bytes]], bool] | None = None
+    indexed: bool = False

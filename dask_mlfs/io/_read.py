@@ -1,47 +1,78 @@
 """`read`: from a source to a `Dataset`."""
 
-from collections.abc import Callable, Iterable
+import codecs
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from dask.utils import parse_bytes
 
-from dask_mlfs.io import _arff
-from dask_mlfs.io._assemble import assemble
+from dask_mlfs.io._align import align
+from dask_mlfs.io._assemble import unknown_labels
 from dask_mlfs.io._dataset import Dataset
+from dask_mlfs.io._errors import ReadError
 from dask_mlfs.io._files import File, Location, find_files
-from dask_mlfs.io._format import Labels, Layout, Options
-from dask_mlfs.io._pieces import load_pieces, plan_pieces
+from dask_mlfs.io._format import Column, Labels, Options, Space
+from dask_mlfs.io._formats import choose_format
 
-_FORMATS: dict[str, Callable[[File, Options], Layout]] = {".arff": _arff.read_layout}
-_EAGER_BLOCK_SIZE = "4 MiB"
-_LAZY_BLOCK_SIZE = "16 MiB"
+_LARGE_SOURCE = 2**28
 
 
 def read(
     source: Location | Iterable[Location],
     *,
+    text: Column | Sequence[Column] | None = None,
     labels: Labels = None,
+    features: Column | Sequence[Column] | None = None,
+    id: Column | None = None,
+    like: Space | None = None,
+    format: str | None = None,
+    header: bool | None = None,
+    delimiter: str | None = None,
+    decimal: str | None = None,
+    label_separator: str | None = None,
+    encoding: str = "utf-8",
     missing: float = 0.0,
     block_size: int | str | None = None,
-    eager_limit: int | str = "256 MiB",
 ) -> Dataset:
-    """Read multi-label data from Mulan or MEKA ARFF files, dense or sparse.
+    """Read multi-label data: tables of text or numbers, ARFF, or a benchmark's own format.
+
+    The source is parsed here, once, in parallel blocks. What does not fit in memory is kept in
+    temporary files.
 
     Parameters
     ----------
     source : str, path or list of them
         A file, folder, glob or fsspec URL, which may be compressed (gz, bz2, xz or zip). The rows
         of several files are stacked, and their columns are matched by name.
-    labels : str, path, list of str or int, optional
-        Which attributes are labels: a Mulan XML file, their names, or a count (`n` for the first
-        n, `-n` for the last n). By default, the XML file beside the data, or else the `-C n` of
-        the relation's name.
+    text : str, int or list of them, optional
+        The columns of a table that hold the document, by name, by glob or by number from 0.
+    labels : str, path, int, list or False, optional
+        A column that lists each row's labels; or one 0/1 column for each label, as names, a glob,
+        a Mulan XML file or a count (`n` for the first n, `-n` for the last n). In a list, an int
+        is a column's number. False reads rows that have no labels, to predict on.
+    features : str, int or list of them, optional
+        The numeric and nominal columns of a table. By default, all but the labels and identifiers.
+    id : str or int, optional
+        The column of a table that fills `Dataset.ids`.
+    like : Dataset or model, optional
+        Give the result these `feature_names` and `label_names`. Absent columns are 0 and extra
+        ones are dropped. The source need not have labels.
+    format : str, optional
+        Such as "csv" or "arff". By default, the suffix or else the first lines tell.
+    header : bool, optional
+        Whether CSV or TSV has a row of names. By default it has, unless columns are given by
+        number alone.
+    delimiter, decimal : str, optional
+        What CSV has between cells, and as its decimal mark. By default, the first rows tell.
+    label_separator : str, optional
+        What parts the labels in one cell, or "" if nothing does. By default, the cells tell.
+    encoding : str, default="utf-8"
+        That of a text file.
     missing : float, default=0.0
-        What `?` becomes in a numeric feature. Pass `numpy.nan` to impute it yourself.
+        What `?` or an empty cell becomes in a numeric feature. Pass `numpy.nan` to impute it.
     block_size : int or str, optional
-        Bytes of text to a chunk of rows: by default 4 MiB, or 16 MiB above `eager_limit`.
-    eager_limit : int or str, default="256 MiB"
-        Up to this much text is parsed at once, so that shapes are known and errors are raised
-        here. More is parsed each time that it is computed, and its row counts are unknown.
+        Bytes of text to a chunk of rows: by default 4 MiB, or 16 MiB for files above 256 MiB.
 
     Returns
     -------
@@ -74,16 +105,58 @@ def read(
     """
     if block_size is not None and parse_bytes(block_size) < 1:
         raise ValueError(f"block_size must be at least one byte, not {block_size!r}")
-    files = find_files(source, _FORMATS)
-    layouts = [_read_layout(file, Options(labels, missing)) for file in files]
+    if labels is True:
+        raise ValueError("labels=True names no column; leave it out to have the labels found")
+    locations = [source] if isinstance(source, str | os.PathLike) else list(source)
+    if not locations:
+        raise ValueError("source is empty; pass at least one file")
+    name = os.fspath(locations[0])
 
-    size = parse_bytes(block_size or _EAGER_BLOCK_SIZE)
-    if pieces := load_pieces(files, layouts, size, parse_bytes(eager_limit)):
-        return assemble(files, layouts, pieces, eager=True)
-    pieces = plan_pieces(files, layouts, parse_bytes(block_size or _LAZY_BLOCK_SIZE))
-    return assemble(files, layouts, pieces, eager=False)
+    chosen, files = choose_format(_find(locations, _unless_utf8(encoding)), format)
+    options = Options(
+        labels=None if labels is False else labels,
+        needs_labels=labels is not False and like is None,
+        like=like,
+        missing=missing,
+        block_size=parse_bytes(block_size or _block_size(files)),
+        text=text,
+        features=features,
+        id=id,
+        header=header,
+        delimiter=delimiter,
+        decimal=decimal,
+        label_separator=label_separator,
+    )
+    data = chosen.read(files, options)
+    if labels is False or not data.label_names:
+        data = _without_labels(data, name)
+    return data if like is None else align(data, like, name, chosen.indexed)
 
 
-def _read_layout(file: File, options: Options) -> Layout:
-    # A name that tells nothing, such as that of data.zip, is taken for ARFF.
-    return _FORMATS.get(file.plain_name.suffix.lower(), _arff.read_layout)(file, options)
+def _find(locations: Iterable[Location], encoding: str | None) -> Iterator[File | list[File]]:
+    for location in locations:
+        found = find_files(location)
+        if isinstance(found, File):
+            yield replace(found, encoding=encoding)
+        elif found:
+            yield [replace(file, encoding=encoding) for file in found]
+        else:
+            raise FileNotFoundError(f"no file is at {os.fspath(location)}")
+
+
+def _unless_utf8(encoding: str) -> str | None:
+    try:
+        return None if codecs.lookup(encoding).name == "utf-8" else encoding
+    except LookupError:
+        raise ValueError(f"encoding={encoding!r} is not one that Python knows") from None
+
+
+def _block_size(files: Sequence[File]) -> str:
+    return "16 MiB" if sum(file.size for file in files) > _LARGE_SOURCE else "4 MiB"
+
+
+def _without_labels(data: Dataset, name: str) -> Dataset:
+    error = ReadError(
+        name, None, "no labels were read, so it can be predicted on but not learned from"
+    )
+    return replace(data, Y=unknown_labels(error, data.X.chunks[0], 0), label_names=[])

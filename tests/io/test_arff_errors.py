@@ -41,12 +41,11 @@ def test_a_bad_row_is_named(write, row, cause):
     assert str(caught.value).startswith(f"{path}, line 8: ")
 
 
-@pytest.mark.parametrize("eager_limit", ["1 MB", 0])
 @pytest.mark.parametrize("block_size", [1, 7, 8, 9, 50])
-def test_the_line_does_not_depend_on_the_blocks(write, load, block_size, eager_limit):
+def test_the_line_does_not_depend_on_the_blocks(write, load, block_size):
     path = write(HEADER + "0,0,red\n" * 10 + "0,x,red\n0,0,red\n")
     with pytest.raises(ReadError, match="line 16: 'x'"):
-        load(path, block_size=block_size, eager_limit=eager_limit)
+        load(path, block_size=block_size)
 
 
 def test_the_first_of_many_faults_is_reported(write):

@@ -31,10 +31,10 @@ def store(content):
 
 
 @settings(max_examples=100)
-@given(st.lists(ROWS, min_size=1), st.booleans(), st.integers(1, 300), st.sampled_from([0, "1 MB"]))
-def test_round_trip(load, rows, sparse, block_size, eager_limit):
+@given(st.lists(ROWS, min_size=1), st.booleans(), st.integers(1, 300))
+def test_round_trip(load, rows, sparse, block_size):
     url = store(dumps(rows, sparse))
-    features, labels = load(url, labels=-1, block_size=block_size, eager_limit=eager_limit)
+    features, labels = load(url, labels=-1, block_size=block_size)
     assert features == [[a, *(word == other for other in WORDS), b] for a, word, b, _ in rows]
     assert labels == [[int(y)] for *_, y in rows]
 

@@ -67,9 +67,8 @@ def test_missing_numbers_take_the_fill_value(write, load):
     np.testing.assert_array_equal(load(path, missing=np.nan)[0], [[np.nan, 2]])
 
 
-@pytest.mark.parametrize("eager_limit", ["1 MB", 0])
-def test_unknown_labels_spoil_only_y(write, eager_limit):
-    data = mlfs.read(write(arff("a real", rows="1,5\n?,6")), eager_limit=eager_limit)
+def test_unknown_labels_spoil_only_y(write):
+    data = mlfs.read(write(arff("a real", rows="1,5\n?,6")))
     assert data.X.compute().tolist() == [[5], [6]]
     with pytest.raises(mlfs.io.ReadError, match=r"line 6: label 'y' is '\?'"):
         data.Y.compute()

@@ -1,8 +1,5 @@
 """Where files are, how they are packed and how they are cut."""
 
-import gc
-import gzip
-import math
 import threading
 import zipfile
 from functools import partial
@@ -19,8 +16,6 @@ HEADER = "@relation 'r: -C 1'\n@attribute y {0,1}\n@attribute a real\n@attribute
 TEXT = HEADER + "".join(f"{{0 {row % 2},2 {row}}}\n" for row in range(40))
 EXPECTED = [[0, row] for row in range(40)], [[row % 2] for row in range(40)]
 
-eager_and_lazy = pytest.mark.parametrize("eager_limit", ["1 MB", 300])
-
 
 def compressed(folder, suffix):
     path = folder / f"data.arff.{suffix}"
@@ -29,10 +24,9 @@ def compressed(folder, suffix):
     return path
 
 
-@eager_and_lazy
 @pytest.mark.parametrize("block_size", [1, 10, 11, 64, "1 MB"])
-def test_blocks_do_not_change_the_rows(write, load, block_size, eager_limit):
-    assert load(write(TEXT), block_size=block_size, eager_limit=eager_limit) == EXPECTED
+def test_blocks_do_not_change_the_rows(write, load, block_size):
+    assert load(write(TEXT), block_size=block_size) == EXPECTED
 
 
 def test_a_small_file_is_not_needed_again(write):
@@ -44,19 +38,20 @@ def test_a_small_file_is_not_needed_again(write):
     assert data.X.compute().shape == data.X.shape == (40, 2)
 
 
-def test_a_large_file_is_parsed_later_and_once_for_x_and_y(write):
-    data = mlfs.read(write(TEXT), block_size=100, eager_limit=0)
-    assert math.isnan(data.X.shape[0])
+@pytest.mark.parametrize("block_size", [10, 100])
+def test_each_block_is_parsed_once(write, block_size):
     keys = []
-    with dask.callbacks.Callback(pretask=lambda key, *_: keys.append(key)):
+    with dask.callbacks.Callback(pretask=lambda key, *_: keys.append(str(key))):
+        data = mlfs.read(write(TEXT), block_size=block_size)
+        assert sum(key.startswith("parse") for key in keys) >= data.X.numblocks[0] > 1
+        keys.clear()
         dask.compute(data.X, data.Y)
-    assert sum("parse" in str(key) for key in keys) == data.X.numblocks[0]
+    assert not any(key.startswith("parse") for key in keys)
 
 
-@eager_and_lazy
 @pytest.mark.parametrize("suffix", ["gz", "bz2", "xz", "zip"])
-def test_compressed(tmp_path, load, suffix, eager_limit):
-    assert load(compressed(tmp_path, suffix), block_size=64, eager_limit=eager_limit) == EXPECTED
+def test_compressed(tmp_path, load, suffix):
+    assert load(compressed(tmp_path, suffix), block_size=64) == EXPECTED
 
 
 @pytest.mark.parametrize("suffix", ["gz", "bz2", "xz", "zip"])
@@ -66,17 +61,6 @@ def test_damaged_compression(tmp_path, suffix, damage):
     path.write_bytes(damage(path.read_bytes()))
     with pytest.raises(ReadError, match="damaged or cut short"):
         mlfs.read(path)
-
-
-def test_the_plain_copy_lasts_as_long_as_an_array(write, tmp_path):
-    with dask.config.set({"temporary-directory": str(tmp_path)}):
-        X = mlfs.read(write(gzip.compress(TEXT.encode()), "data.arff.gz"), eager_limit=0).X
-    gc.collect()
-    assert X.compute().shape == (40, 2)
-    assert len(list(tmp_path.glob("dask-mlfs-*"))) == 1
-    del X
-    gc.collect()
-    assert not list(tmp_path.glob("dask-mlfs-*"))
 
 
 def test_an_archive_of_several_files_needs_a_member(tmp_path, load):
@@ -89,8 +73,7 @@ def test_an_archive_of_several_files_needs_a_member(tmp_path, load):
     assert load(f"zip://set-train.arff::{path}") == EXPECTED
 
 
-@eager_and_lazy
-def test_folders_globs_and_lists_are_aligned_by_name(write, tmp_path, load, eager_limit):
+def test_folders_globs_and_lists_are_aligned_by_name(write, tmp_path, load):
     swapped = "@relation 'r: -C -1'\n@attribute b real\n@attribute a real\n@attribute y {1,0}\n"
     paths = [
         write(TEXT, "[0].arff"),
@@ -99,7 +82,7 @@ def test_folders_globs_and_lists_are_aligned_by_name(write, tmp_path, load, eage
     ]
     write("notes", "README")
     for source in (paths, tmp_path, f"{tmp_path}/*"):
-        assert load(source, eager_limit=eager_limit) == (
+        assert load(source) == (
             [*EXPECTED[0], [6, 5]],
             [*EXPECTED[1], [1]],
         )
@@ -136,10 +119,9 @@ def test_over_http(write, tmp_path, load):
             server.shutdown()
 
 
-@eager_and_lazy
 @pytest.mark.usefixtures("client")
-def test_on_a_cluster(write, tmp_path, load, eager_limit):
-    options = {"block_size": 100, "eager_limit": eager_limit}
+def test_on_a_cluster(write, tmp_path, load):
+    options = {"block_size": 100}
     assert load(compressed(tmp_path, "gz"), **options) == EXPECTED
     with pytest.raises(ReadError, match="line 46: the row has no closing brace"):
         load(write(TEXT + "{0 1"), **options)

@@ -1,5 +1,5 @@
 """ARFF, as Mulan and MEKA write it."""
 
-from dask_mlfs.io._arff.layout import read_layout
+from dask_mlfs.io._arff.files import read, recognises
 
-__all__ = ["read_layout"]
+__all__ = ["read", "recognises"]

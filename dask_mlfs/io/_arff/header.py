@@ -20,6 +20,8 @@ _DATA = re.compile(rf"@data{_COMMENT}", re.IGNORECASE)
 _NUMERIC = re.compile(rf"(?:numeric|real|integer)\s*(?:[\[(].*[\])])?{_COMMENT}", re.IGNORECASE)
 _TEXT = re.compile(rf"string{_COMMENT}|date\b.*", re.IGNORECASE)
 _NOMINAL = re.compile(rf"\{{\s*((?:(?:{_VALUE})\s*+,?\s*+)++)\}}{_COMMENT}")
+# Two columns may share a name, but two attributes may not. Our writer notes the column's name.
+_STANDS_FOR = re.compile(rf"% stands for ({_QUOTED})$")
 
 
 class Attribute(NamedTuple):
@@ -56,7 +58,8 @@ def read_header(file: File) -> Header:
                     name = _unquote(match[1])
                     if name in attributes:
                         raise ValueError(f"line {attributes[name].line} declares {name!r} already")
-                    attributes[name] = Attribute(name, _declared_values(match[2]), line.number)
+                    real = _unquote(note[1]) if (note := _STANDS_FOR.search(match[2])) else name
+                    attributes[name] = Attribute(real, _declared_values(match[2]), line.number)
                 elif match := _RELATION.fullmatch(text):
                     relation = match[1]
                 elif attributes and _DATA.fullmatch(text):
@@ -80,7 +83,7 @@ def read_header(file: File) -> Header:
 
 def _meaningful_lines(file: File, stream: IO[bytes]) -> Iterator[_Line]:
     end = 0
-    for number, raw in enumerate(iter(lambda: file.read_line(stream), b""), start=1):
+    for number, raw in enumerate(file.lines(stream), start=1):
         end += len(raw)
         content = raw.removeprefix(codecs.BOM_UTF8).strip()
         if b"\r" in content and not raw.endswith(b"\n"):

@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 from dask_mlfs.io._arff.header import Header
 from dask_mlfs.io._errors import ReadError
 from dask_mlfs.io._files import File
-from dask_mlfs.io._format import Labels
+from dask_mlfs.io._format import Options
 
 _MEKA_COUNT = re.compile(r"[:\s]-C\s+(-?\d{1,18})\b")
 _NO_LABELS = (
@@ -19,20 +19,25 @@ _NO_LABELS = (
 )
 
 
-def find_labels(file: File, header: Header, labels: Labels) -> list[int]:
+def find_labels(file: File, header: Header, options: Options) -> list[int]:
     """The positions of the labels among the attributes."""
+    labels = options.labels
     if labels is None:
         # The XML comes first: Weka's filters move attributes and leave a stale -C behind.
         if xml := _xml_beside(file):
             return _from_xml(file, header, xml)
         if match := _MEKA_COUNT.search(header.relation):
             return _from_count(file, header, int(match[1]))
-        raise ReadError(file.name, None, _NO_LABELS)
+        if options.needs_labels:
+            raise ReadError(file.name, None, _NO_LABELS)
+        known = set(options.like.label_names if options.like else ())
+        return [at for at, attribute in enumerate(header.attributes) if attribute.name in known]
     if isinstance(labels, int | Integral):
         return _from_count(file, header, int(labels))
     if isinstance(labels, os.PathLike) or (isinstance(labels, str) and _is_xml(labels)):
         return _from_xml(file, header, File.at(labels))
-    return _from_names(file, header, [labels] if isinstance(labels, str) else labels, "labels=")
+    names = [labels] if isinstance(labels, str) else map(str, labels)
+    return _from_names(file, header, names, "labels=")
 
 
 def _is_xml(name: str) -> bool:
@@ -58,7 +63,8 @@ def _from_xml(file: File, header: Header, xml: File) -> list[int]:
 
 
 def _from_names(file: File, header: Header, names: Iterable[str], origin: str) -> list[int]:
-    position = {attribute.name: at for at, attribute in enumerate(header.attributes)}
+    # Backwards, so that a label wins over a later feature of the same name.
+    position = {each.name: at for at, each in reversed(list(enumerate(header.attributes)))}
     try:
         positions = [position[name] for name in dict.fromkeys(names)]
     except KeyError as error:

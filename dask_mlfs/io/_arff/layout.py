@@ -3,24 +3,32 @@
 import reprlib
 import warnings
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
 from dask_mlfs._core.parsing.arff import NUMERIC, Coding, make_schema
-from dask_mlfs.io._arff.header import Attribute, read_header
+from dask_mlfs.io._arff.header import Attribute, Header, read_header
 from dask_mlfs.io._arff.labels import find_labels
 from dask_mlfs.io._arff.rows import RowParser
 from dask_mlfs.io._errors import ReadError
 from dask_mlfs.io._files import File
-from dask_mlfs.io._format import Layout, Options
+from dask_mlfs.io._format import Options
 
 _ZERO_AND_ONE = (("0", "1"), ("0.0", "1.0"))
+
+
+class Layout(NamedTuple):
+    header: Header
+    feature_names: list[str]
+    label_names: list[str]
+    parser: RowParser
 
 
 def read_layout(file: File, options: Options) -> Layout:
     header = read_header(file)
     attributes = header.attributes
-    labels = find_labels(file, header, options.labels)
+    labels = find_labels(file, header, options)
     for at in labels:
         _require_binary(file, attributes[at])
     features = _find_features(file, attributes, set(labels))
@@ -42,14 +50,7 @@ def read_layout(file: File, options: Options) -> Layout:
         label_names=columns[n_features:],
         fills=np.array(fills[:n_features], np.float64),
     )
-    return Layout(
-        feature_names=columns[:n_features],
-        label_names=columns[n_features:],
-        sparse=header.sparse,
-        header_bytes=header.n_bytes,
-        header_lines=header.n_lines,
-        parse=parser.parse,
-    )
+    return Layout(header, columns[:n_features], columns[n_features:], parser)
 
 
 def _require_binary(file: File, label: Attribute) -> None:
