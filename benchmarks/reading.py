@@ -1,56 +1,62 @@
-"""Time `read` against liac-arff on an ARFF file whose rows are repeated.
+"""Time `read` on Bibtex with its rows repeated, against liac-arff and scikit-learn.
 
-python benchmarks/reading.py bibtex-train.arff --labels bibtex.xml --repeat 10 100
+DASK_MLFS_DATA=... python benchmarks/reading.py
 """
 
-import argparse
 import re
+import shutil
 import tempfile
-import timeit
+from functools import partial
 from pathlib import Path
 
 import arff
 import dask
+from corpora import data_folder
+from sklearn.datasets import load_svmlight_file
+from timing import best_times, race
 
 import dask_mlfs as mlfs
+from dask_mlfs.io._write import write_libsvm
+
+HEADER = re.compile(rb"(?ims).*?^@data\s*|(?:#[^\n]*\n)*")
 
 
-def repeat_rows(source: Path, target: Path, times: int) -> None:
-    header, rows = re.split(rb"(?im)^@data\s*$", source.read_bytes(), maxsplit=1)
-    target.write_bytes(header + b"@data\n" + (rows.strip() + b"\n") * times)
+def repeat_rows(source: Path, folder: Path, times: int) -> Path:
+    content = source.read_bytes()
+    end = HEADER.match(content).end()
+    target = folder / f"bibtex-x{times}{source.suffix}"
+    target.write_bytes(content[:end] + (content[end:].rstrip() + b"\n") * times)
+    return target
 
 
-def with_mlfs(path: Path, labels: list[str]) -> None:
-    data = mlfs.read(path, labels=labels)
+def with_mlfs(path: Path) -> None:
+    data = mlfs.read(path)
     dask.compute(data.X, data.Y)
 
 
-def with_liac(path: Path, sparse: bool) -> None:
+def with_liac(path: Path) -> None:
     with path.open(encoding="utf-8") as stream:
-        arff.load(stream, encode_nominal=True, return_type=arff.COO if sparse else arff.DENSE)
+        arff.load(stream, encode_nominal=True, return_type=arff.COO)
 
 
-def compare(path: Path, labels: list[str], sparse: bool) -> str:
-    ours = min(timeit.repeat(lambda: with_mlfs(path, labels), number=1, repeat=3))
-    theirs = min(timeit.repeat(lambda: with_liac(path, sparse), number=1, repeat=3))
-    return f"{path.stat().st_size / 1e6:.0f} | {ours:.2f} | {theirs:.2f} | {theirs / ours:.1f}x"
+def compare(job: str, source: Path, folder: Path, peer: str, with_peer) -> None:
+    with_mlfs(source)  # Compiles the parser.
+    small, large = (repeat_rows(source, folder, times) for times in (10, 100))
+    race(f"{job}, Bibtex x10", partial(with_mlfs, small), peer, partial(with_peer, small), rounds=3)
+    [seconds] = best_times(partial(with_mlfs, large), rounds=3)
+    print(f"| {job}, Bibtex x100 | {seconds:.3f} | | | |", flush=True)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("file", type=Path, help="an uncompressed ARFF file")
-    parser.add_argument("--labels", help="a Mulan XML file, if it is not beside the data")
-    parser.add_argument("--repeat", type=int, nargs="+", default=[10])
-    args = parser.parse_args()
-
-    data = mlfs.read(args.file, labels=args.labels)  # Also compiles the parser.
-    sparse = hasattr(data.X.blocks[0].compute(), "nnz")
-    print("| repeats | MB | dask-mlfs, s | liac-arff, s | speed-up |\n|---|---|---|---|---|")
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "repeated.arff")
-        for times in args.repeat:
-            repeat_rows(args.file, path, times)
-            print(f"| {times} | {compare(path, data.label_names, sparse)} |")
+    bibtex = data_folder() / "mulan/bibtex/bibtex-train.arff"
+    print("| job | dask-mlfs, s | peer | peer, s | speed-up |\n|---|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        shutil.copy(bibtex.with_name("bibtex.xml"), folder)
+        compare("sparse ARFF", bibtex, folder, "liac-arff", with_liac)
+        write_libsvm(mlfs.read(bibtex), folder / "bibtex.svm")
+        with_scikit_learn = partial(load_svmlight_file, multilabel=True)
+        compare("LIBSVM", folder / "bibtex.svm", folder, "scikit-learn", with_scikit_learn)
 
 
 if __name__ == "__main__":

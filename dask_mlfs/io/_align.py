@@ -74,9 +74,11 @@ def move_columns(
 
 
 def _targets(names: Sequence[str], wanted: Sequence[str], indexed: bool) -> np.ndarray:
-    position = {name: at for at, name in enumerate(wanted)}
+    # Some words are numbers too, and must not be taken for indices.
+    by_position = indexed and not all(map(str.isdecimal, wanted))
+    position = {} if by_position else {name: at for at, name in enumerate(wanted)}
     targets = np.array([position.get(name, _DROPPED) for name in names], np.int32)
-    if indexed and (targets == _DROPPED).all():
+    if by_position:
         targets[: len(wanted)] = np.arange(min(len(names), len(wanted)))
     return targets
 

@@ -44,6 +44,8 @@ class Options(NamedTuple):
     delimiter: str | None = None
     decimal: str | None = None
     label_separator: str | None = None
+    zero_based: bool | None = None
+    split: str | None = None
 
 
 class Block(NamedTuple):
@@ -60,7 +62,7 @@ class Format(NamedTuple):
     """`recognises` is shown the first lines of a file whose suffix tells nothing.
 
     The columns of an `indexed` format have numbers for names. They match those of `like` by
-    position if they have no name in common.
+    position, unless those have numbers too.
     """
 
     name: str

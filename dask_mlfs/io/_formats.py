@@ -3,13 +3,18 @@
 import codecs
 from collections.abc import Iterable
 
-from dask_mlfs.io import _arff
+from dask_mlfs.io import _arff, _fasttext, _libsvm, _matlab
 from dask_mlfs.io._errors import ReadError
 from dask_mlfs.io._files import File
 from dask_mlfs.io._format import Format
 
 # Of those that recognise a file, the first is taken.
-FORMATS = (Format("arff", (".arff",), _arff.read, _arff.recognises),)
+FORMATS = (
+    Format("arff", (".arff",), _arff.read, _arff.recognises),
+    Format("fasttext", (".ft", ".fasttext"), _fasttext.read, _fasttext.recognises),
+    Format("libsvm", (".svm", ".libsvm", ".svmlight"), _libsvm.read, _libsvm.recognises, True),
+    Format("matlab", (".mat",), _matlab.read, indexed=True),
+)
 
 _NAMES = ", ".join(each.name for each in FORMATS)
 _FIRST_BYTES = 2**20

@@ -31,6 +31,8 @@ def read(
     delimiter: str | None = None,
     decimal: str | None = None,
     label_separator: str | None = None,
+    zero_based: bool | None = None,
+    split: str | None = None,
     encoding: str = "utf-8",
     missing: float = 0.0,
     block_size: int | str | None = None,
@@ -67,6 +69,10 @@ def read(
         What CSV has between cells, and as its decimal mark. By default, the first rows tell.
     label_separator : str, optional
         What parts the labels in one cell, or "" if nothing does. By default, the cells tell.
+    zero_based : bool, optional
+        Whether LIBSVM features count from 0. By default, the header and the indices tell.
+    split : {"train", "test"}, optional
+        Which part of a MATLAB file to read. By default, the training part.
     encoding : str, default="utf-8"
         That of a text file.
     missing : float, default=0.0
@@ -113,6 +119,8 @@ def read(
     name = os.fspath(locations[0])
 
     chosen, files = choose_format(_find(locations, _unless_utf8(encoding)), format)
+    if split is not None and (chosen.name != "matlab" or split not in ("train", "test")):
+        raise ValueError(f"split={split!r} must be 'train' or 'test', and needs a MATLAB file")
     options = Options(
         labels=None if labels is False else labels,
         needs_labels=labels is not False and like is None,
@@ -126,6 +134,8 @@ def read(
         delimiter=delimiter,
         decimal=decimal,
         label_separator=label_separator,
+        zero_based=zero_based,
+        split=split,
     )
     data = chosen.read(files, options)
     if labels is False or not data.label_names:

@@ -13,7 +13,7 @@ from sklearn.datasets import load_svmlight_file
 import dask_mlfs as mlfs
 from dask_mlfs.io._write import write_arff, write_libsvm
 
-WRITERS = {"arff": write_arff}
+WRITERS = {"arff": write_arff, "svm": write_libsvm}
 X = np.array([[0, 0.1, 0], [0, 0, 0], [0, -2e-30, 0], [0, 0, 0]])
 Y = np.array([[1, 1, 0], [0, 0, 0], [0, 0, 0], [0, 1, 0]])
 

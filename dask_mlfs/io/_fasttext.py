@@ -1,0 +1,57 @@
+"""fastText lines: a document in which each word that starts with `__label__` is a label."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from dask_mlfs._core.parsing import BadLine
+from dask_mlfs._core.parsing.lines import plain_lines
+from dask_mlfs.io._assemble import assemble, names_in, sorted_names
+from dask_mlfs.io._dataset import Dataset
+from dask_mlfs.io._files import ENCODING_ADVICE, File
+from dask_mlfs.io._format import Block, Options
+from dask_mlfs.io._parts import parse_lines
+from dask_mlfs.io._pieces import Body
+
+_PREFIX = "__label__"
+_LABEL = re.compile(rb"(?:^|\s)" + _PREFIX.encode())
+
+
+def recognises(lines: list[bytes]) -> bool:
+    return any(map(_LABEL.search, lines))
+
+
+def read(files: Sequence[File], options: Options) -> Dataset:
+    parts = parse_lines([Body(file, _parse) for file in files], options)
+    return assemble(parts, "text", [], sorted_names(part.summary for part in parts))
+
+
+def _parse(text: bytes) -> Block:
+    lines = pc.ascii_trim_whitespace(pc.split_pattern(_decode(plain_lines(text)), "\n").flatten())
+    written = np.flatnonzero(pc.binary_length(lines))
+    rows = pc.ascii_split_whitespace(lines.take(written))
+    words = rows.flatten()
+
+    if (nameless := pc.index(words, _PREFIX).as_py()) >= 0:
+        row = pc.list_parent_indices(rows)[nameless].as_py()
+        raise BadLine(int(written[row]), f"no name follows {_PREFIX}; is the file cut short?")
+
+    is_label = pc.starts_with(words, _PREFIX).to_numpy(zero_copy_only=False)
+    offsets = rows.offsets.to_numpy()
+    labels_before = np.concatenate([[0], is_label.cumsum()])[offsets]
+    names = pc.utf8_slice_codeunits(words.filter(is_label), len(_PREFIX))
+    labels = pa.LargeListArray.from_arrays(labels_before, names)
+    others = pa.LargeListArray.from_arrays(offsets - labels_before, words.filter(~is_label))
+    documents = pc.binary_join(others, pa.scalar(" ", pa.large_string()))
+    return Block(documents, labels, summary=names_in(labels))
+
+
+def _decode(text: bytes) -> pa.Array:
+    try:
+        return pa.array([text.decode()], pa.large_string())
+    except UnicodeDecodeError as error:
+        line = text.count(b"\n", 0, error.start)
+        raise BadLine(line, f"the text is not UTF-8; {ENCODING_ADVICE}") from None
