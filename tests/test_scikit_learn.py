@@ -1,9 +1,11 @@
 import pickle
 
 import dask
+import joblib
 import numpy as np
 import pytest
 from samples import LAZY, make
+from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import RidgeClassifier
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
@@ -72,3 +74,25 @@ def test_a_bad_parameter_is_named_before_any_read(parameters, no_compute):
     X, Y = map(LAZY["dask"], make())
     with no_compute(), pytest.raises(ValueError, match=next(iter(parameters))):
         mlfs.DMMCEFS(**parameters).fit(X, Y)
+
+
+def test_a_grid_search_in_the_clusters_own_tasks(client):
+    model = make_pipeline(mlfs.DMMCEFS(random_state=0), RidgeClassifier())
+    search = GridSearchCV(model, {"dmmcefs__n_features_to_select": [1, 12]}, cv=3, n_jobs=-1)
+    with joblib.parallel_config(backend="dask"):
+        assert search.fit(*make("counts", n=600)).best_index_ == 1
+
+
+def test_pandas_output_leaves_dask_input_lazy():
+    X, Y = make()
+    selector = mlfs.FilterSelector().set_output(transform="pandas")
+    assert dask.is_dask_collection(selector.fit_transform(LAZY["dask frame"](X), Y))
+
+
+def test_a_failed_fit_leaves_no_earlier_one():
+    X, Y = make()
+    selector = mlfs.FilterSelector().fit(X, Y)
+    with pytest.raises(ValueError, match="inconsistent"):
+        selector.fit(X[:, :3], Y[1:])
+    with pytest.raises(NotFittedError):
+        selector.transform(X[:, :3])

@@ -74,6 +74,11 @@ def map_reduce(reduction: Reduction, *args: Any) -> Lazy:
     return call(reduction.finalize, total) if reduction.finalize else total
 
 
+def listed(small: Chunks) -> Lazy:
+    """A small value from each chunk, as one list."""
+    return call(list, list(small.parts))
+
+
 def add_fields(parts: Sequence[Any]) -> Any:
     """The `merge` for partial results that are arrays, or tuples of them, and simply add up."""
     first = parts[0]

@@ -11,12 +11,15 @@ from dask_mlfs._core.csr import Matrix
 
 def to_plain(chunk: Any) -> Matrix:
     """A NumPy array, or a `csr_array` if the chunk is sparse and 2-D."""
-    if hasattr(chunk, "to_scipy_sparse"):
+    if hasattr(chunk, "fill_value") and hasattr(chunk, "asformat"):  # The `sparse` package.
+        chunk = chunk if hasattr(chunk, "to_scipy_sparse") else chunk.asformat("coo")
         chunk = (
             chunk.to_scipy_sparse() if chunk.ndim == 2 and not chunk.fill_value else chunk.todense()
         )
     elif hasattr(chunk, "columns") and hasattr(chunk, "iloc"):
         chunk = _from_frame(chunk)
+    elif isinstance(chunk, list | tuple) and chunk and not _is_rectangular(chunk):
+        return np.fromiter(chunk, object)
     if not scipy.sparse.issparse(chunk):
         return np.asarray(chunk)
     if chunk.ndim == 1:
@@ -46,9 +49,17 @@ def restore(chunk: Matrix, container: type) -> Any:
     return scipy.sparse.csr_matrix(chunk) if issubclass(container, scipy.sparse.spmatrix) else chunk
 
 
+def _is_rectangular(rows: Sequence[Any]) -> bool:
+    """Whether NumPy takes a list well. It pads strings to the longest, and refuses ragged rows."""
+    lengths = {len(row) if isinstance(row, list | tuple) else None for row in rows}
+    return len(lengths) == 1 and not isinstance(rows[0], str)
+
+
 def _from_frame(frame: Any) -> Any:
     if frame.shape[1] and hasattr(frame, "sparse") and all(t.fill_value == 0 for t in frame.dtypes):
-        return frame.sparse.to_coo()
+        return (
+            frame if frame.dtypes.nunique() == 1 else frame.astype("Sparse[float64, 0]")
+        ).sparse.to_coo()
     if (
         all(dtype.kind in "biuf" for dtype in frame.dtypes)
         and frame.iloc[:0].to_numpy().dtype == object

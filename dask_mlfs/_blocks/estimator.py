@@ -12,8 +12,16 @@ from sklearn.utils.validation import validate_data
 from dask_mlfs._blocks.inputs import Source, open_features
 
 
+def forget_fit(estimator: BaseEstimator) -> None:
+    """Drop an earlier fit, so that none of it outlives a new one or a failed one."""
+    for name in [name for name in vars(estimator) if name.endswith("_")]:
+        delattr(estimator, name)
+
+
 def check_features(estimator: BaseEstimator, X: Any, reset: bool) -> Source:
     """Open X, and record its width and column names (`reset`) or check them against the record."""
+    if reset:
+        forget_fit(estimator)
     check = partial(validate_data, estimator, reset=reset, skip_check_array=True)
     if hasattr(X, "columns"):
         check(X._meta if dask.is_dask_collection(X) else X)

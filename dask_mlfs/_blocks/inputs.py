@@ -1,6 +1,7 @@
 """Whatever users pass as X or Y, as row chunks. Data in memory becomes chunks too."""
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -9,15 +10,15 @@ import numpy as np
 from scipy.sparse import csr_array, issparse
 
 from dask_mlfs._blocks.arrays import to_array
-from dask_mlfs._blocks.chunks import Chunks, Reduction, map_chunks, map_reduce
+from dask_mlfs._blocks.chunks import Chunks, Reduction, listed, map_chunks, map_reduce, n_rows
 from dask_mlfs._blocks.containers import join_columns, restore, to_plain
 from dask_mlfs._blocks.graph import Lazy, call, share
 from dask_mlfs._blocks.run import capacity, compute, persist
-from dask_mlfs._core.cleaning import clean_features, clean_labels, indicate_classes
+from dask_mlfs._core.cleaning import clean_features, clean_labels, count_classes, indicate_classes
 from dask_mlfs._core.csr import Array, Matrix, slice_rows, stack_rows
 
 MAX_FEATURES = 2**30
-MAX_LABELS = 2**24
+MAX_LABELS = 2**22
 _CHUNK_VALUES = 2**22
 _LEAST_CHUNK_VALUES = 2**19
 
@@ -39,11 +40,13 @@ class Source(NamedTuple):
 
 
 class Labels(NamedTuple):
-    """Y as int8 CSR chunks. `classes` is None unless it was given as 1-D classes."""
+    """Y as int8 CSR chunks."""
 
     chunks: Chunks
-    width: int
+    names: Array
+    """What each column stands for: a class, a frame's column, or y0, y1, ..."""
     classes: Array | None
+    """All the classes, sorted, if Y was 1-D."""
 
 
 def open_rows(data: Any) -> Source:
@@ -90,19 +93,54 @@ def open_features(X: Any) -> Source:
     return source._replace(chunks=_checked(clean_features, source))
 
 
+def open_texts(X: Any) -> Source:
+    """X as 1-D chunks of documents."""
+    if isinstance(X, str | bytes):
+        raise ValueError("X must be a list of documents, not one string. Write [text].")
+    source = open_rows(X if hasattr(X, "shape") else list(X))
+    if source.width is not None:
+        raise ValueError(f"X must be one document a row, but it has {source.width} column(s).")
+    return source
+
+
 def open_labels(Y: Any) -> Labels:
     """Y as checked chunks of label indicators."""
     if Y is None:
         raise ValueError("Fitting requires y to be passed, but the target y is None.")
     source = open_rows(Y)
+    if source.width == 1 and not source.lazy and source.empty.dtype.kind in "OU":
+        source = open_rows(np.ravel(Y))
     if source.width is None:
-        find_classes = Reduction(_classes, lambda parts: _classes(np.concatenate(parts)))
-        [classes] = compute([map_reduce(find_classes, source.chunks)], "finding classes")
-        chunks = map_chunks(indicate_classes, source.chunks, share(classes))
-        return Labels(chunks, 1 if len(classes) == 2 else len(classes), classes)
+        return _open_classes(source.chunks, source.empty.dtype)
     if not 1 <= source.width <= MAX_LABELS:
         raise ValueError(f"Y has {source.width:,} labels, and needs from 1 to {MAX_LABELS:,}.")
-    return Labels(_checked(clean_labels, source), source.width, None)
+    names = getattr(Y, "columns", [f"y{label}" for label in range(source.width)])
+    return Labels(_checked(clean_labels, source), np.array(list(map(str, names)), object), None)
+
+
+def aligned(*inputs: Chunks, names: Sequence[str] = ("X", "Y", "ids")) -> list[Chunks]:
+    """The inputs in the chunks of the first. Unknown row counts take a read to find."""
+    unknown = [listed(map_chunks(n_rows, each)) for each in inputs if each.lengths is None]
+    found = iter(compute(unknown, "counting rows") if unknown else [])
+    lengths = [next(found) if each.lengths is None else each.lengths for each in inputs]
+    for name, own in zip(names[1:], lengths[1:], strict=False):
+        require_same_rows(lengths[0], own, (names[0], name))
+    return [
+        Chunks(each.parts, own).recut(lengths[0]) for each, own in zip(inputs, lengths, strict=True)
+    ]
+
+
+def require_same_rows(
+    lengths: Sequence[int], others: Sequence[int], names: tuple[str, str] = ("X", "Y")
+) -> None:
+    """Refuse two inputs that differ in length, or are empty."""
+    if sum(lengths) != sum(others):
+        raise ValueError(
+            "Found input variables with inconsistent numbers of samples: "
+            f"{names[0]} has {sum(lengths)} rows and {names[1]} has {sum(others)}."
+        )
+    if not sum(lengths):
+        raise ValueError(f"{names[0]} has 0 sample(s) while a minimum of 1 is required.")
 
 
 def deliver(chunks: Chunks, like: Source, empty: Matrix) -> Any:
@@ -131,6 +169,8 @@ def _checked(clean: Callable[..., Matrix], source: Source) -> Chunks:
 def _cut(whole: Matrix) -> Chunks:
     """Chunks of about equal size: one for each thread, unless they would be tiny or large."""
     size = whole.nnz if issparse(whole) else whole.size
+    if whole.dtype == object:
+        size += sum(len(each) for each in whole.flat if isinstance(each, str))
     threads = capacity().threads if size > _LEAST_CHUNK_VALUES else 1
     count = min(-(-size // (_CHUNK_VALUES * threads)) * threads, size // _LEAST_CHUNK_VALUES)
     bounds = np.linspace(0, whole.shape[0], max(count, 1) + 1).astype(int).tolist()
@@ -138,14 +178,14 @@ def _cut(whole: Matrix) -> Chunks:
     return Chunks(parts, np.diff(bounds).tolist())
 
 
-def _classes(y: Array) -> Array:
-    if y.dtype.kind == "f" and (wrong := ~np.isfinite(y) | (y != np.round(y))).any():
-        raise ValueError(
-            f"Unknown label type: continuous. y contains {y[wrong][0]}, which is not a class."
-        )
-    if y.dtype == object and (others := [v for v in y if not isinstance(v, str | int)]):
-        raise ValueError(
-            f"Unknown label type: y contains {others[0]!r}, which is not a class. For several "
-            "labels a row, give one 0/1 column for each, as MultiLabelBinarizer does."
-        )
-    return np.unique(y)
+def _open_classes(y: Chunks, dtype: np.dtype[Any]) -> Labels:
+    tally = Reduction(count_classes, lambda parts: sum(parts, Counter()))
+    [counts] = compute([map_reduce(tally, y, y.places())], "finding classes")
+    if len({isinstance(each, str) for each in counts}) > 1:
+        raise ValueError("y mixes text and numbers as classes. Use one or the other.")
+    columns = classes = np.array(sorted(counts), dtype)
+    if len(classes) == 2:
+        # Two classes are one label. Names have no order that means anything, so take the rarer.
+        named_and_rarer = isinstance(classes[0], str) and counts[classes[0]] < counts[classes[1]]
+        columns = classes[:1] if named_and_rarer else classes[1:]
+    return Labels(map_chunks(indicate_classes, y, share(columns)), columns, classes)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import dask
+import dask.local
 import dask.threaded
 import scipy.linalg  # noqa: F401  Loads its own BLAS, so that the limit below finds it.
 from dask.base import get_scheduler
@@ -52,7 +53,7 @@ def compute(values: Sequence[Lazy], title: str) -> list[Any]:
     """Compute `values` together, so that they share their reads. `title` names the progress bar."""
     if client := _ambient_client():
         return client.gather(_submit(client, values, title))
-    get = get_scheduler() or dask.threaded.get
+    get = _scheduler()
     with _one_blas_thread, progress.track_local(title):
         return list(get(graph_of(values), [value.key for value in values]))
 
@@ -95,8 +96,16 @@ def _local_memory() -> int:
     return MEMORY_LIMIT
 
 
+def _scheduler() -> Any:
+    from distributed.worker import thread_state
+
+    # A fit inside a cluster's task, as in a grid search, would wait for threads that all wait too.
+    in_task = hasattr(thread_state, "key")
+    return dask.local.get_sync if in_task else get_scheduler() or dask.threaded.get
+
+
 def _ambient_client() -> Any:
-    owner = getattr(get_scheduler(), "__self__", None)
+    owner = getattr(_scheduler(), "__self__", None)
     return owner if hasattr(owner, "scheduler_info") else None
 
 

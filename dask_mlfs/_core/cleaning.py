@@ -1,6 +1,7 @@
 """Checks on each chunk of features or labels. The caller's arrays are never changed."""
 
-from typing import NamedTuple
+from collections import Counter
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array, issparse
@@ -64,22 +65,47 @@ def clean_labels(Y: Matrix, place: Place) -> csr_array:
     return labels
 
 
+def count_classes(y: Array, place: Place) -> Counter[Any]:
+    """The rows of each class in a chunk of 1-D y."""
+    if y.dtype.kind == "f":
+        wrong = ~np.isfinite(y) | (y != np.round(y))
+    else:
+        kinds = str | int | np.integer | np.bool_
+        wrong = np.array([not isinstance(each, kinds) for each in y] if y.dtype == object else [])
+    if wrong.any():
+        row = int(wrong.argmax())
+        raise ValueError(
+            f"Unknown label type: y contains {y[row]} at {place.row(row)}. "
+            "Classes are whole numbers or text, and not continuous or missing. For several labels "
+            "a row, give one 0/1 column for each, as MultiLabelBinarizer does."
+        )
+    return Counter(y.tolist())
+
+
 def indicate_classes(y: Array, classes: Array) -> csr_array:
-    """One column for each class. Two classes are one label: the second against the first."""
-    codes = np.searchsorted(classes, y).astype(np.int32)
-    Y = assemble(np.ones(len(y), np.int8), codes, np.arange(len(y) + 1), len(classes))
-    return Y[:, 1:] if len(classes) == 2 else Y
+    """One column for each of the sorted `classes`."""
+    codes = np.searchsorted(classes, y).clip(max=len(classes) - 1).astype(np.int32)
+    Y = assemble((classes[codes] == y).view(np.int8), codes, np.arange(len(y) + 1), len(classes))
+    Y.eliminate_zeros()
+    return Y
 
 
 def _numeric(matrix: Matrix, name: str) -> Matrix:
     if matrix.dtype.kind == "c":
         raise ValueError(f"Complex data not supported: {name} has type {matrix.dtype}.")
-    if matrix.dtype.kind in "biu" or matrix.dtype in (np.float32, np.float64):
+    if matrix.dtype.isnative and (matrix.dtype.kind in "biu" or matrix.dtype.char in "fd"):
         return matrix
-    try:
+    if issparse(matrix) or matrix.dtype.kind in "iuf":
         return matrix.astype(np.float64)
-    except (TypeError, ValueError) as error:
-        raise type(error)(f"{name} must hold numbers only, but: {error}") from None
+    numbers = np.empty(matrix.shape)
+    for column, values in enumerate(matrix.T):
+        try:
+            numbers[:, column] = values
+        except (TypeError, ValueError) as error:
+            raise type(error)(
+                f"{name} must hold numbers, but in column {column}: {error}"
+            ) from None
+    return numbers
 
 
 def _tidy(matrix: Matrix, name: str) -> Matrix:

@@ -47,6 +47,8 @@ def top_list(scores: Array, length: int, trim: bool) -> FeatureList:
 
     Raw scores as weights would let the scorer with the flattest scores take over.
     """
+    if scores.max() <= 0:  # A scorer of losses, for which 0 still means no evidence.
+        scores = np.where(scores < 0, scores - 2 * scores.min(), 0)
     features = best_positive(scores, length)
     if trim:
         features = features[scores[features] >= (scores.mean() - scores.std()) * (1 - 1e-9)]

@@ -49,8 +49,8 @@ def pmi_share(table: LabelTable) -> Array:
 def _pointwise(table: LabelTable, normalised: bool) -> Array:
     """A graded feature scores the sum over its levels, but for that of zero."""
     joint, present, positives, n_rows = table.by_level()
-    scores = pointwise_information(table.joint.counts, table.present, positives, n_rows, normalised)
-    flat = joint.reshape(len(joint), -1).astype(table.joint.counts.dtype)
+    scores = pointwise_information(table.counts, table.present, positives, n_rows, normalised)
+    flat = joint.reshape(len(joint), -1).astype(table.counts.dtype)
     by_level = pointwise_information(
         flat, present.ravel().astype(int), positives, n_rows, normalised
     )

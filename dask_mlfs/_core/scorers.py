@@ -115,12 +115,11 @@ def fold_table(scorer: LabelScorer, table: LabelTable, depth: int, keep: bool) -
     by_label = [scores] if keep else []
     if scorer.aggregate == "round_robin":
         _require_finite(scorer, scores)
-        return Folded(
-            None,
-            [(row.max(), best_positive(row, depth).astype(np.int32)) for row in scores],
-            by_label,
-        )
-    return Folded(_combine(scorer).reduce(scores, axis=0), [], by_label)
+        wishes = [(row.max(), best_positive(row, depth).astype(np.int32)) for row in scores]
+        return Folded(None, wishes, by_label)
+    start = -np.inf if scorer.aggregate == "max" else 0
+    counted = scores if informative.all() else scores[informative]
+    return Folded(_combine(scorer).reduce(counted, axis=0, initial=start), [], by_label)
 
 
 def merge_folded(scorer: LabelScorer, parts: Sequence[Folded]) -> Folded:
@@ -137,9 +136,11 @@ def finish(scorer: LabelScorer, folded: Folded, margins: Margins, depth: int) ->
     """One score for each feature, once every label is folded in."""
     if folded.scores is None:
         return take_turns(folded.wishes, len(margins.present), depth)
+    if not margins.informative.any():
+        return np.zeros(len(margins.present))
     _require_finite(scorer, folded.scores)
     if scorer.aggregate == "mean":
-        return folded.scores / max(margins.informative.sum(), 1)
+        return folded.scores / margins.informative.sum()
     return folded.scores
 
 

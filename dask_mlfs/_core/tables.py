@@ -157,24 +157,35 @@ class LabelTable:
     def spread(self) -> Array:
         return self.margins.spread
 
+    @property
+    def counts(self) -> Array:
+        """`joint_present` by slot."""
+        return _gathered(self.joint.counts, "counts")
+
     @cached_property
     def joint_present(self) -> Array:
-        return self.levels.by_feature(self.joint.counts).astype(np.int64)
+        return self.levels.by_feature(self.counts).astype(np.int64)
 
     @cached_property
     def joint_total(self) -> Array:
-        return self.levels.by_feature(self.joint.sums)
+        return self.levels.by_feature(_gathered(self.joint.sums, "sums"))
 
     @cached_property
     def information(self) -> Array:
-        scores = presence_information(self.joint.counts, self.present, self.positives, self.n_rows)
+        scores = presence_information(self.counts, self.present, self.positives, self.n_rows)
         scores[:, self.levels.graded] = level_information(*self.by_level())
         return scores
 
     def by_level(self) -> tuple[Array, Array, Array, int]:
         """For graded features: counts by label and level, counts by level, positives, and rows."""
-        joint = self.levels.by_level(self.joint.counts).astype(np.float64)
+        joint = self.levels.by_level(self.counts).astype(np.float64)
         return joint, self.margins.level_counts, self.positives, self.n_rows
+
+
+def _gathered(array: Array, option: str) -> Array:
+    if not array.size:
+        raise ValueError(f"A LabelScorer with {option}=False reads the table's joint {option}.")
+    return array
 
 
 @kernel

@@ -4,19 +4,12 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from dask_mlfs._blocks.chunks import Chunks, map_chunks, n_rows
+from dask_mlfs._blocks.chunks import Chunks, listed, map_chunks, n_rows
 from dask_mlfs._blocks.graph import Lazy, call, tree
-from dask_mlfs._blocks.inputs import Labels, Source
+from dask_mlfs._blocks.inputs import Labels, Source, require_same_rows
 from dask_mlfs._blocks.run import compute
 from dask_mlfs._core.csr import Array, Matrix, stack_rows
-from dask_mlfs._passes.survey import (
-    Corpus,
-    Strata,
-    count_positives,
-    listed,
-    require_same_rows,
-    survey_strata,
-)
+from dask_mlfs._passes.survey import Corpus, Strata, count_positives, survey_strata
 
 
 class Partitioned(NamedTuple):

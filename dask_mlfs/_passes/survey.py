@@ -6,9 +6,17 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from dask_mlfs._blocks.chunks import Chunks, Reduction, add_fields, map_chunks, map_reduce, n_rows
+from dask_mlfs._blocks.chunks import (
+    Chunks,
+    Reduction,
+    add_fields,
+    listed,
+    map_chunks,
+    map_reduce,
+    n_rows,
+)
 from dask_mlfs._blocks.graph import Lazy, call, share
-from dask_mlfs._blocks.inputs import Labels, Source
+from dask_mlfs._blocks.inputs import Labels, Source, require_same_rows
 from dask_mlfs._blocks.run import compute
 from dask_mlfs._core.columns import Columns, describe_columns, merge_columns
 from dask_mlfs._core.csr import Array, to_csr
@@ -102,22 +110,6 @@ def survey_strata(Y: Chunks, positives: Lazy) -> Lazy:
     rarity = call(rank_labels, positives)
     counts = listed(map_chunks(count_strata, map_chunks(distinct_rows, Y), rarity))
     return call(lambda rarity, counts: (rarity, np.array(counts)), rarity, counts)
-
-
-def listed(small: Chunks) -> Lazy:
-    """A small value from each chunk, as one list."""
-    return call(list, list(small.parts))
-
-
-def require_same_rows(lengths: list[int], label_lengths: list[int]) -> None:
-    """Refuse X and Y that differ in length, or are empty."""
-    if sum(lengths) != sum(label_lengths):
-        raise ValueError(
-            "Found input variables with inconsistent numbers of samples: "
-            f"X has {sum(lengths)} rows and Y has {sum(label_lengths)}."
-        )
-    if not sum(lengths):
-        raise ValueError("X has 0 sample(s) while a minimum of 1 is required.")
 
 
 def _size(X: csr_array) -> tuple[int, int]:

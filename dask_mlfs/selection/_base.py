@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
@@ -23,7 +24,26 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-class Selector(SelectorMixin, BaseEstimator):
+class _LazyTransform:
+    """Apart, because scikit-learn wraps its subclasses' methods in code that would compute."""
+
+    def transform(self: Any, X: Any) -> Any:
+        """The selected columns, in their original order: lazily if X is a Dask collection."""
+        kept = self.get_support(indices=True)
+        features = check_features(self, X, reset=False)
+        if features.lazy and hasattr(X, "columns"):
+            return X.iloc[:, kept.tolist()]
+        if features.lazy or issparse(features.empty):
+            chunks = map_chunks(_take_features, features.chunks, share(kept))
+            return deliver(chunks, features, features.empty[:, kept])
+        return SelectorMixin.transform(self, X)
+
+    def fit_transform(self: Any, X: Any, y: Any) -> Any:
+        """`fit`, then `transform`."""
+        return self.fit(X, y).transform(X)
+
+
+class Selector(_LazyTransform, SelectorMixin, BaseEstimator):
     """A scikit-learn selector that never computes a whole Dask collection."""
 
     n_features_to_select: int | float | str
@@ -40,19 +60,12 @@ class Selector(SelectorMixin, BaseEstimator):
         self._check_parameters()
         features = check_features(self, X, reset=True)
         k = _requested_count(self.n_features_to_select, self.n_features_in_)
-        corpus = survey(features, open_labels(y), stratify=self._stratifies())
+        labels = open_labels(y)
+        corpus = survey(features, labels, stratify=self._stratifies())
+        self.label_names_ = labels.names
         self.scores_, order, self.n_features_ = self._rank(corpus, k, draw_seed(self.random_state))
         self.ranking_ = ranking(order, corpus.columns.varying)
         return self
-
-    def transform(self, X: Any) -> Any:
-        """The selected columns, in their original order: lazily if X is a Dask collection."""
-        kept = self.get_support(indices=True)
-        features = check_features(self, X, reset=False)
-        if features.lazy and hasattr(X, "columns"):
-            return X.iloc[:, kept.tolist()]
-        chunks = map_chunks(_take_features, features.chunks, share(kept))
-        return deliver(chunks, features, features.empty[:, kept])
 
     def report(
         self, feature_names: Sequence[str] | None = None, label_names: Sequence[str] | None = None
@@ -62,7 +75,7 @@ class Selector(SelectorMixin, BaseEstimator):
         Parameters
         ----------
         feature_names, label_names : list of str, optional
-            By default the columns of the frame that was fitted, or else x0, x1, ... and y0, y1, ...
+            By default the fitted frames' columns, or the classes, or x0, x1, ... and y0, y1, ...
         """
         import pandas as pd
 

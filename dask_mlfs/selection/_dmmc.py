@@ -144,8 +144,9 @@ class DMMCEFS(EnsembleSelector):
     ) -> "pd.DataFrame":
         """As for every selector, with each feature's global `weight` and the `labels` it serves."""
         table = super().report(feature_names)
-        if label_names is None:
-            label_names = [f"y{label}" for label in range(self.label_correlations_.shape[1])]
+        label_names = self.label_names_.tolist() if label_names is None else list(label_names)
+        if len(label_names) != len(self.label_names_):
+            raise ValueError(f"label_names must name the {len(self.label_names_)} column(s) of Y.")
         served = [[label_names[i] for i in self.labels_served(each)] for each in table["index"]]
         return table.assign(weight=self.global_weights_[table["index"]], labels=served)
 
@@ -159,7 +160,7 @@ class DMMCEFS(EnsembleSelector):
             check_count(self.max_candidates, "max_candidates")
 
     def _rank(self, corpus: Corpus, k: int | None, seed: int) -> tuple[Array, Array, int]:
-        k = k or automatic_count(corpus)
+        automatic, k = k is None, k or automatic_count(corpus)
         ensemble = self._combine(corpus, max(2 * k, _LEAST_LIST_LENGTH), seed, self.merge_threshold)
         self.scorer_clusters_ = ensemble.clusters
         self.global_weights_ = global_weights(ensemble.tally, corpus.n_features)
@@ -175,6 +176,8 @@ class DMMCEFS(EnsembleSelector):
         self.redundant_with_[self.candidates_[dropped]] = self.candidates_[
             choice.redundant_with[dropped]
         ]
+        if automatic:
+            k = max(min(k, int(corpus.columns.varying.sum() - dropped.sum())), 1)
         rest = order[np.isin(order, kept, invert=True)]
         return (
             scores,

@@ -176,3 +176,37 @@ def test_bad_shapes_are_named():
     damaged.indices[5] = 99
     with pytest.raises(ValueError, match="damaged sparse matrix"):
         fit("dmmc", damaged, Y)
+
+
+def test_auto_keeps_one_of_two_copies():
+    X, Y = make(m=6)
+    selector = mlfs.DMMCEFS(random_state=0).fit(np.column_stack([X, X[:, 0]]), Y)
+    assert selector.get_support()[[0, 6]].tolist() == [True, False]
+
+
+def test_the_names_of_two_classes_do_not_matter():
+    X, Y = make("counts")
+    for rare, common in [("bad", "good"), ("spam", "ham")]:
+        y = np.where(Y[:, 1], rare, common)
+        assert_array_equal(fit("npmi", X, y).scores_, fit("npmi", X, Y[:, 1]).scores_)
+        assert fit("dmmc", X, pd.DataFrame({"y": y})).report()["labels"][0] == [rare]
+
+
+@pytest.mark.parametrize("y", [["a", None, "b"], [0, np.nan, 1], [[0], [0, 1], []], [1, 0.5, 0]])
+def test_what_is_not_a_class_is_named(y):
+    with pytest.raises(ValueError, match=r"y contains .* at row [01]\. Classes are"):
+        fit("ig", np.eye(3), y)
+
+
+def test_a_column_of_text_is_named():
+    with pytest.raises(ValueError, match="X must hold numbers, but in column 1"):
+        fit("ig", pd.DataFrame({"a": [1, 2], "b": ["x", "y"]}), [0, 1])
+
+
+def test_a_scorer_of_losses_keeps_its_order():
+    X, Y = make()
+    loss = mlfs.LabelScorer("loss", lambda table: table.information - 1, "max")
+    padded = np.insert(Y, 0, 0, axis=1)
+    assert_allclose(mlfs.score_features(X, padded, loss), mlfs.score_features(X, Y, "mi") - 1)
+    ensemble = mlfs.MeanEnsembleSelector([loss], 1, n_features_to_select=3).fit(X, Y)
+    assert_array_equal(ensemble.get_support(), fit("mi", X, Y, 3).get_support())
