@@ -1,9 +1,13 @@
 from . import datasets as datasets
+from . import io as io
 from ._blocks.progress import show_progress as show_progress
+from .datasets import reduce as reduce
+from .datasets import vectorize as vectorize
 from .evaluation import describe as describe
 from .io import Dataset as Dataset
 from .io import ReadError as ReadError
 from .io import read as read
+from .io import write as write
 from .selection import DMMCEFS as DMMCEFS
 from .selection import FilterSelector as FilterSelector
 from .selection import LabelScorer as LabelScorer
@@ -15,3 +19,4 @@ from .selection import VoteEnsembleSelector as VoteEnsembleSelector
 from .selection import make_selector as make_selector
 from .selection import partition as partition
 from .selection import score_features as score_features
+from .text import TextVectorizer as TextVectorizer

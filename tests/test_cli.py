@@ -2,7 +2,10 @@ import json
 import subprocess
 import sys
 
+import numpy as np
+import pandas as pd
 import pytest
+from sklearn.feature_extraction.text import CountVectorizer
 
 import dask_mlfs as mlfs
 from dask_mlfs.cli import main
@@ -74,3 +77,38 @@ def test_control_characters_in_names_stay_text(run, tmp_path):
 def test_a_mistake_gets_one_line(run, arguments, message):
     [line] = run("select", *arguments, status=1).splitlines()
     assert message in line
+
+
+@pytest.fixture
+def news(tmp_path):
+    """Generated documents as a CSV file."""
+    data = mlfs.datasets.make_text(600)
+    tags = ["|".join(np.compress(row, data.label_names)) for row in data.Y.compute().toarray()]
+    pd.DataFrame({"text": data.X.compute(), "labels": tags}).to_csv(
+        tmp_path / "news.csv", index=False
+    )
+    return [tmp_path / "news.csv", "--text", "text", "--labels", "labels"]
+
+
+def test_a_prepared_corpus_gives_what_its_source_gives(run, news, tmp_path):
+    terms = ["--ngrams", "1-2", "--min-df", 3, "--stop-words", "english"]
+    run("prepare", *news, *terms, "-o", tmp_path / "corpus")
+    assert run("select", tmp_path / "corpus", "-k", 30) == run("select", *news, *terms, "-k", 30)
+    assert "exists" in run("prepare", *news, "-o", tmp_path / "corpus", status=1)
+    assert "raw text" in run("select", tmp_path / "corpus", "--min-df", 2, status=1)
+
+
+@pytest.mark.parametrize("name", ["reduced", "reduced.arff", "reduced.libsvm.gz"])
+def test_transform_writes_the_selected_columns(run, news, tmp_path, name):
+    run("select", *news, "-k", 7, "-o", tmp_path / "terms.csv")
+    run("transform", *news, "-k", 7, "-o", tmp_path / name)
+    counter = CountVectorizer(vocabulary=sorted(pd.read_csv(tmp_path / "terms.csv")["name"]))
+    expected = counter.transform(pd.read_csv(news[0])["text"])
+    assert (mlfs.read(tmp_path / name).X.compute() != expected).nnz == 0
+
+
+def test_modapte(run, real_data):
+    source = [real_data / "text/modapte.csv.gz", "--text", "text", "--labels", "labels"]
+    names = [each["name"] for each in run("select", *source, "-k", 500, "--json")["features"]]
+    assert len(set(names)) == 500
+    assert {"wheat", "coffee", "cts"} <= set(names[:50])

@@ -84,8 +84,13 @@ def take_columns(matrix: csr_array, columns: Array) -> csr_array:
     """``matrix[:, columns]`` in float64, for distinct columns, in one read and with sorted rows."""
     position = np.full(matrix.shape[1], -1, np.int32)
     position[columns] = np.arange(len(columns))
+    return renumber_columns(matrix, position, len(columns))
+
+
+def renumber_columns(matrix: csr_array, position: Array, width: int) -> csr_array:
+    """Like `take_columns`, given where each column goes, or -1 to drop it."""
     data, indices, indptr = _take_columns(rows_of(matrix), position)
-    taken = assemble(data[: indptr[-1]].copy(), indices[: indptr[-1]].copy(), indptr, len(columns))
+    taken = assemble(data[: indptr[-1]].copy(), indices[: indptr[-1]].copy(), indptr, width)
     taken.sort_indices()
     return taken
 

@@ -1,13 +1,31 @@
-"""Results on stdout."""
+"""Results, on stdout or in files."""
 
 import argparse
 import json
+import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
+
+import dask_mlfs as mlfs
 
 
 def add_json_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON in place of a table")
+
+
+def add_output_options(parser: argparse.ArgumentParser, what: str, required: bool = False) -> None:
+    parser.add_argument("-o", "--output", metavar="PATH", required=required, help=what)
+    parser.add_argument("--overwrite", action="store_true", help="replace the output if it exists")
+
+
+def require_free(options: argparse.Namespace) -> None:
+    """Refuse an output that cannot be written before the work, not after it."""
+    if options.output:
+        mlfs.io.require_writable(options.output, overwrite=options.overwrite)
+
+
+def announce(options: argparse.Namespace, what: object) -> None:
+    print(f"Wrote {what} to {options.output}", file=sys.stderr)
 
 
 def print_json(result: Mapping[str, Any]) -> None:

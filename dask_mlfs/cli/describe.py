@@ -3,17 +3,19 @@
 import argparse
 
 import dask_mlfs as mlfs
-from dask_mlfs.cli._data import add_data_options, read_data
+from dask_mlfs.cli._data import add_data_options
 from dask_mlfs.cli._output import add_json_option, print_json, show
+from dask_mlfs.cli._text import add_text_options, read_features
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
     add_data_options(parser)
+    add_text_options(parser)
     add_json_option(parser)
 
 
 def run(options: argparse.Namespace) -> None:
-    data = read_data(options)
+    data = read_features(options)
     facts = mlfs.describe(data.X, data.Y)._asdict()
     counts = dict(zip(data.label_names, facts.pop("label_counts").tolist(), strict=True))
     if options.json:

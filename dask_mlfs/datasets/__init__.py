@@ -1,7 +1,8 @@
-"""Generated data of any size, in which the terms that matter are known."""
+"""Generated data in which the terms that matter are known, and data sets made from others."""
 
 from dask_mlfs.datasets._corpus import GeneratedDataset
+from dask_mlfs.datasets._derive import reduce, vectorize
 from dask_mlfs.datasets._matrix import make_matrix
 from dask_mlfs.datasets._text import make_text
 
-__all__ = ["GeneratedDataset", "make_matrix", "make_text"]
+__all__ = ["GeneratedDataset", "make_matrix", "make_text", "reduce", "vectorize"]

@@ -1,0 +1,60 @@
+"""Tallies of terms, and a chunk's counts in the columns of a vocabulary."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+import pyarrow.compute as pc
+from scipy.sparse import csr_array
+
+from dask_mlfs._core.csr import Array, renumber_columns, row_ids
+from dask_mlfs._core.terms import Counted
+
+
+class Weighting(NamedTuple):
+    """How counts become values. `idf` is None unless the `kind` is "tfidf"."""
+
+    kind: str
+    sublinear_tf: bool
+    idf: Array | None
+
+
+def tally_terms(counted: Counted, n_buckets: int) -> list[pa.Table]:
+    """Each `term` with its `documents` and `uses`, in buckets by hash that can be merged apart."""
+    terms, counts = counted
+    documents = np.bincount(counts.indices, minlength=len(terms))
+    uses = np.bincount(counts.indices, counts.data, len(terms)).astype(np.int64)
+    table = pa.table({"term": terms, "documents": documents, "uses": uses})
+    bucket = pl.Series(terms).hash().to_numpy() % n_buckets
+    return [table.filter((bucket == each) & (documents > 0)) for each in range(n_buckets)]
+
+
+def merge_term_tallies(tables: Sequence[pa.Table]) -> pa.Table:
+    """Add up tallies."""
+    merged = pl.DataFrame(pa.concat_tables(tables)).group_by("term").sum().to_arrow()
+    pa.default_memory_pool().release_unused()
+    return merged
+
+
+def prune_terms(table: pa.Table, n_documents: int, min_df: float, max_df: float) -> pa.Table:
+    """The terms within the limits, which are counts if whole numbers and else shares."""
+    low, high = (df * n_documents if isinstance(df, float) else df for df in (min_df, max_df))
+    documents = table["documents"].to_numpy()
+    return table.filter((low <= documents) & (documents <= high))
+
+
+def weigh_terms(counted: Counted, vocabulary: pa.Array, weighting: Weighting) -> csr_array:
+    """The chunk as a matrix with a column for each term of `vocabulary`."""
+    own = pc.index_in(vocabulary, counted.terms).fill_null(-1).to_numpy()
+    position = np.full(len(counted.terms), -1, np.int32)
+    position[own[own >= 0]] = np.flatnonzero(own >= 0)
+    X = renumber_columns(counted.counts, position, len(vocabulary))
+    if weighting.idf is None:
+        X.data = np.ones(X.nnz, np.int64) if weighting.kind == "binary" else X.data.astype(np.int64)
+        return X
+    X.data = (1 + np.log(X.data) if weighting.sublinear_tf else X.data) * weighting.idf[X.indices]
+    rows = row_ids(X)
+    X.data /= np.sqrt(np.bincount(rows, X.data**2))[rows]
+    return X

@@ -1,0 +1,59 @@
+"""The options that turn text into terms."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+import dask_mlfs as mlfs
+from dask_mlfs.cli._data import read_data
+from dask_mlfs.cli._scheduler import positive
+
+_PARAMETERS = (
+    "min_df",
+    "max_df",
+    "max_features",
+    "analyzer",
+    "ngram_range",
+    "stop_words",
+    "weighting",
+)
+
+
+def add_text_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("terms, for raw text")
+    limit: dict[str, Any] = {"type": count_or_share, "metavar": "N"}
+    group.add_argument("--min-df", **limit, help="the fewest documents, or their share, for a term")
+    group.add_argument("--max-df", **limit, help="the most documents, or their share, for a term")
+    group.add_argument("--max-features", type=positive, metavar="N", help="keep the N most used")
+    group.add_argument("--analyzer", choices=("word", "char", "char_wb"), help="default word")
+    group.add_argument(
+        "--ngrams", dest="ngram_range", type=lengths, metavar="LOW-HIGH", help="such as 1-2"
+    )
+    group.add_argument("--stop-words", metavar="FILE", help="a file of words, or english")
+    group.add_argument("--weighting", choices=("count", "binary", "tfidf"), help="default count")
+
+
+def count_or_share(text: str) -> int | float:
+    """An option's type: 1 is a count, and 1.0 is a share."""
+    return int(text) if text.isdecimal() else float(text)
+
+
+def lengths(text: str) -> tuple[int, int]:
+    """An option's type: 2-3, or 3 for 1-3."""
+    low, _, high = text.replace(",", "-").rpartition("-")
+    return int(low or 1), int(high)
+
+
+def make_vectorizer(options: argparse.Namespace, data: "mlfs.Dataset") -> "mlfs.TextVectorizer":
+    given = {name: value for name in _PARAMETERS if (value := getattr(options, name)) is not None}
+    if given and not data.is_text:
+        raise ValueError(f"{', '.join(given)}: these apply to raw text, and the data is numeric.")
+    if given.get("stop_words", "english") != "english":
+        given["stop_words"] = Path(given["stop_words"]).read_text("utf-8-sig").lower().split()
+    return mlfs.TextVectorizer(**given)
+
+
+def read_features(options: argparse.Namespace) -> "mlfs.Dataset":
+    """The data, as terms if it is text."""
+    data = read_data(options)
+    return mlfs.vectorize(data, make_vectorizer(options, data))

@@ -1,0 +1,25 @@
+"""Write the data with the selected features alone."""
+
+import argparse
+
+import dask_mlfs as mlfs
+from dask_mlfs.cli._data import add_data_options
+from dask_mlfs.cli._methods import add_method_options, make_selector
+from dask_mlfs.cli._output import add_output_options, announce, require_free
+from dask_mlfs.cli._text import add_text_options, read_features
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    add_data_options(parser)
+    add_text_options(parser)
+    add_method_options(parser)
+    add_output_options(parser, "a .arff or .libsvm file, or a corpus folder", required=True)
+
+
+def run(options: argparse.Namespace) -> None:
+    require_free(options)
+    selector = make_selector(options)
+    data = read_features(options)
+    reduced = mlfs.reduce(data, selector.fit(data.X, data.Y))
+    mlfs.write(reduced, options.output, overwrite=options.overwrite)
+    announce(options, reduced)

@@ -1,0 +1,39 @@
+"""New data sets from old, with their names kept in step."""
+
+from dask_mlfs.io import Dataset
+from dask_mlfs.selection import Selector
+from dask_mlfs.text import TextVectorizer
+
+
+def vectorize(data: Dataset, vectorizer: TextVectorizer | None = None) -> Dataset:
+    """Fit `vectorizer` on a data set of text, and give its terms. Other data is passed on.
+
+    Examples
+    --------
+    >>> import dask_mlfs as mlfs
+    >>> mlfs.vectorize(mlfs.datasets.make_text(100), mlfs.TextVectorizer(max_features=50))
+    <Dataset: 100 rows, 50 features, 12 labels>
+    """
+    if not data.is_text:
+        return data
+    vectorizer = TextVectorizer() if vectorizer is None else vectorizer
+    X = vectorizer.fit_transform(data.X)
+    names = vectorizer.terms_.tolist()
+    return Dataset(X, data.Y, names, data.label_names, ids=data.ids, vectorizer=vectorizer.state())
+
+
+def reduce(data: Dataset, selector: Selector) -> Dataset:
+    """The features of a data set that a fitted selector keeps, lazily.
+
+    Examples
+    --------
+    >>> import dask_mlfs as mlfs
+    >>> data = mlfs.datasets.make_matrix(100, 500, 3)
+    >>> mlfs.reduce(data, mlfs.FilterSelector(n_features_to_select=9).fit(data.X, data.Y))
+    <Dataset: 100 rows, 9 features, 3 labels>
+    """
+    names = [data.feature_names[column] for column in selector.get_support(indices=True)]
+    # Tf-idf rows were scaled over all the terms, so the kept terms alone cannot remake them.
+    remakes = data.vectorizer if data.vectorizer and data.vectorizer["idf"] is None else None
+    X = selector.transform(data.X)
+    return Dataset(X, data.Y, names, data.label_names, ids=data.ids, vectorizer=remakes)

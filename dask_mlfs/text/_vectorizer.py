@@ -1,0 +1,199 @@
+"""`TextVectorizer`."""
+
+from collections.abc import Collection, Sequence
+from typing import Any, Literal, Self
+
+import numpy as np
+import pyarrow as pa
+from scipy.sparse import csr_array
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from dask_mlfs._blocks.chunks import Chunks, map_chunks
+from dask_mlfs._blocks.estimator import check_count, check_number, check_option
+from dask_mlfs._blocks.graph import share
+from dask_mlfs._blocks.inputs import Source, deliver, open_texts
+from dask_mlfs._blocks.keep import keep
+from dask_mlfs._core.csr import Array
+from dask_mlfs._core.terms import Analyzer, count_terms
+from dask_mlfs._core.vocabulary import Weighting, weigh_terms
+from dask_mlfs._passes.vocabulary import find_vocabulary
+
+_LONGEST_NGRAM = 32
+
+
+class TextVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+    """Turn documents into a sparse matrix of terms, with a vocabulary from all the chunks.
+
+    The terms and values are those of scikit-learn's `CountVectorizer` and `TfidfVectorizer`.
+
+    Parameters
+    ----------
+    min_df, max_df : int or float
+        Keep the terms that are in at least, and at most, this number or share of the documents.
+    max_features : int, optional
+        Of those, keep only the most used.
+    analyzer : {"word", "char", "char_wb"}
+        Make n-grams of words, of characters, or of characters within words. Use characters for
+        scripts with no spaces, such as Chinese.
+    ngram_range : (int, int)
+        The shortest and the longest n-grams.
+    stop_words : "english" or list of str, optional
+        Words to drop before n-grams are made.
+    lowercase : bool
+    min_word_length : int
+    weighting : {"count", "binary", "tfidf"}
+        Tf-idf is smoothed, and each row has length 1.
+    sublinear_tf : bool
+        For tf-idf, use 1 + log(count).
+
+    Attributes
+    ----------
+    terms_ : ndarray of str, of shape (M,)
+        Each column's term, sorted.
+    idf_ : ndarray of shape (M,)
+        For tf-idf only.
+
+    Examples
+    --------
+    >>> import dask_mlfs as mlfs
+    >>> vectorizer = mlfs.TextVectorizer(min_df=2)
+    >>> vectorizer.fit_transform(["Oil, more oil", "oil and wheat", "wheat"]).toarray()
+    array([[2, 0],
+           [1, 1],
+           [0, 1]])
+    >>> vectorizer.get_feature_names_out().tolist()
+    ['oil', 'wheat']
+    """
+
+    def __init__(
+        self,
+        *,
+        min_df: int | float = 1,
+        max_df: int | float = 1.0,
+        max_features: int | None = None,
+        analyzer: Literal["word", "char", "char_wb"] = "word",
+        ngram_range: tuple[int, int] = (1, 1),
+        stop_words: str | Collection[str] | None = None,
+        lowercase: bool = True,
+        min_word_length: int = 2,
+        weighting: Literal["count", "binary", "tfidf"] = "count",
+        sublinear_tf: bool = False,
+    ) -> None:
+        self.min_df = min_df
+        self.max_df = max_df
+        self.max_features = max_features
+        self.analyzer = analyzer
+        self.ngram_range = ngram_range
+        self.stop_words = stop_words
+        self.lowercase = lowercase
+        self.min_word_length = min_word_length
+        self.weighting = weighting
+        self.sublinear_tf = sublinear_tf
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Find the vocabulary of X: a list, array or series of str, in memory or in Dask."""
+        self._learn(self._count(open_texts(X)))
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> Any:
+        """`fit` and `transform`, tokenizing once. Large counts wait in temporary files."""
+        texts = open_texts(X)
+        counted = Chunks(keep(self._count(texts).parts, "tokenizing"))
+        return self._weigh(counted._replace(lengths=self._learn(counted)), texts)
+
+    def transform(self, X: Any) -> Any:
+        """A `csr_array` or, lazily for Dask input, a Dask array of them."""
+        check_is_fitted(self)
+        texts = open_texts(X)
+        return self._weigh(self._count(texts), texts)
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """Each column's term."""
+        check_is_fitted(self)
+        return self.terms_.copy()
+
+    @property
+    def vocabulary_(self) -> dict[str, int]:
+        """Each term's column."""
+        return {term: column for column, term in enumerate(self.terms_)}
+
+    def state(self) -> dict[str, Any]:
+        """What `from_state` needs besides the terms, in types that JSON holds."""
+        parameters = {
+            name: sorted(value) if isinstance(value, set | frozenset) else np.array(value).tolist()
+            for name, value in self.get_params().items()
+        }
+        return {"parameters": parameters, "idf": self.idf_.tolist() if self._is_tfidf else None}
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any], terms: Sequence[str]) -> Self:
+        """The fitted vectorizer of a prepared corpus, from `vectorizer` and `feature_names`."""
+        vectorizer = cls(**state["parameters"])
+        vectorizer.terms_ = np.array(terms, object)
+        if vectorizer._is_tfidf:
+            vectorizer.idf_ = np.array(state["idf"])
+        return vectorizer
+
+    @property
+    def _is_tfidf(self) -> bool:
+        return self.weighting == "tfidf"
+
+    def _count(self, texts: Source) -> Chunks:
+        return map_chunks(
+            count_terms, texts.chunks, self._checked_analyzer(), texts.chunks.places()
+        )
+
+    def _learn(self, counted: Chunks) -> list[int]:
+        tally, lengths = find_vocabulary(counted, self.ngram_range[1], self.min_df, self.max_df)
+        if not len(tally):
+            raise ValueError(
+                f"No term is left in {sum(lengths)} documents, with min_df={self.min_df} and "
+                f"max_df={self.max_df}. Widen those, or see whether the documents hold only stop "
+                "words and single characters."
+            )
+        if self.max_features and self.max_features < len(tally):
+            uses = tally["documents" if self.weighting == "binary" else "uses"].to_numpy()
+            # This unstable sort, on this type, breaks ties as scikit-learn's does.
+            commonest = (-uses.astype(float if self._is_tfidf else np.int64)).argsort()
+            tally = tally.take(np.sort(commonest[: self.max_features]))
+        self.terms_ = tally["term"].to_numpy()
+        if self._is_tfidf:
+            self.idf_ = np.log((1 + sum(lengths)) / (1 + tally["documents"].to_numpy())) + 1
+        return lengths
+
+    def _weigh(self, counted: Chunks, texts: Source) -> Any:
+        vocabulary = share(pa.array(self.terms_, pa.large_string()))
+        weighting = Weighting(
+            self.weighting, self.sublinear_tf, self.idf_ if self._is_tfidf else None
+        )
+        empty = csr_array((0, len(self.terms_)), dtype=float if self._is_tfidf else np.int64)
+        return deliver(map_chunks(weigh_terms, counted, vocabulary, share(weighting)), texts, empty)
+
+    def _checked_analyzer(self) -> Analyzer:
+        check_option(self.analyzer, "analyzer", ("word", "char", "char_wb"))
+        check_option(self.weighting, "weighting", ("count", "binary", "tfidf"))
+        for name, value in (("min_df", self.min_df), ("max_df", self.max_df)):
+            check_number(value, name, 0, 1 if isinstance(value, float) else np.inf)
+        if self.max_features is not None:
+            check_count(self.max_features, "max_features")
+        if np.shape(self.ngram_range) != (2,):
+            raise ValueError(f"ngram_range must be two lengths, not {self.ngram_range!r}.")
+        shortest, longest = (check_count(n, "Each end of ngram_range") for n in self.ngram_range)
+        check_number(longest, "The end of ngram_range", shortest, _LONGEST_NGRAM)
+        stop_words = self.stop_words
+        if isinstance(stop_words, str):
+            from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+            check_option(stop_words, "stop_words, unless a list,", ("english",))
+            stop_words = ENGLISH_STOP_WORDS
+        stops = [] if stop_words is None else sorted(stop_words)
+        length = check_count(self.min_word_length, "min_word_length")
+        return Analyzer(self.analyzer, (shortest, longest), self.lowercase, stops, length)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string = True
+        tags.input_tags.two_d_array = False
+        return tags
