@@ -1,11 +1,12 @@
 """MATLAB files that hold a matrix of features and one of labels, under their usual names."""
 
-import io
+import pickle
+import subprocess
+import sys
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
-from scipy.io import loadmat
 from scipy.sparse import csr_array, issparse
 
 from dask_mlfs._blocks.graph import share
@@ -27,12 +28,16 @@ _NAMES = {
     "train": [pair.replace("{}", "train") for pair in _PART_NAMES] + ["xapp yapp", *_WHOLE_NAMES],
     "test": [pair.replace("{}", "test") for pair in _PART_NAMES] + ["xgen ygen", "xt yt"],
 }
+_LOADER = """
+import io, pickle, sys, scipy.io
+pickle.dump(scipy.io.loadmat(io.BytesIO(sys.stdin.buffer.read())), sys.stdout.buffer)
+"""
 
 
 def read(files: Sequence[File], options: Options) -> Dataset:
     pairs = [_read_pair(file, options.split or "train") for file in files]
     widths = [(X.shape[1], Y.shape[1]) for X, Y in pairs]
-    pieces = []
+    pieces: list[Piece] = []
     for file, pair, width in zip(files, pairs, widths, strict=True):
         if width != widths[0]:
             cause = f"it has {width} features and labels, but {files[0].name} has {widths[0]}"
@@ -68,13 +73,16 @@ def _read_pair(file: File, split: str) -> tuple[Matrix, csr_array]:
 
 
 def _load(file: File) -> dict[str, Any]:
+    """`loadmat` in a process of its own, because one wrong byte can make it crash."""
     with file.open() as stream:
-        content = io.BytesIO(stream.read())
-    try:
-        return loadmat(content)
-    except NotImplementedError:
+        command = [sys.executable, "-P", "-c", _LOADER]
+        loader = subprocess.run(command, input=stream.read(), capture_output=True)
+    if not loader.returncode:
+        return pickle.loads(loader.stdout)
+    error = loader.stderr.decode(errors="replace").strip().rpartition("\n")[2] or "SciPy crashed"
+    if "v7.3" in error:
         cause = "MATLAB's v7.3 format is not read; save it again with save(..., '-v7')"
-    except Exception as error:  # SciPy reports damage with a dozen kinds of error.
+    else:
         cause = f"it is not a MATLAB file, or is damaged or cut short ({error})"
     raise ReadError(file.name, None, cause)
 

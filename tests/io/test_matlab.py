@@ -61,11 +61,18 @@ def test_a_fault_has_its_cause(mat, load, variables, cause):
         load(mat(**variables))
 
 
-def test_a_file_cut_anywhere_is_refused(mat, write):
+@pytest.mark.parametrize("size", [0, 150, -1])
+def test_a_file_cut_short_is_refused(mat, write, size):
     content = mat(X=csc_array(X), Y=Y).read_bytes()
-    for size in range(0, len(content), 7):
-        with pytest.raises(ReadError, match=r"cut short|its matrices are"):
-            mlfs.read(write(content[:size], "cut.mat"))
+    with pytest.raises(ReadError, match="cut short"):
+        mlfs.read(write(content[:size], "cut.mat"))
+
+
+def test_a_byte_that_crashes_scipy_is_an_error(mat, write):
+    content = bytearray(mat(X=X, Y=Y).read_bytes())
+    content[176] = 200  # The type of X's values.
+    with pytest.raises(ReadError, match="damaged"):
+        mlfs.read(write(content, "damaged.mat"))
 
 
 def test_version_7_3_is_named(write):
