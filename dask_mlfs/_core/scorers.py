@@ -91,6 +91,20 @@ BUILT_IN: dict[str, Scorer] = {
 }
 
 
+def find_scorer(scorer: Any) -> Scorer:
+    """The scorer that a name, a function of X and Y, or a scorer stands for."""
+    if isinstance(scorer, LabelScorer | RowScorer):
+        return scorer
+    if callable(scorer):
+        return RowScorer(getattr(scorer, "__name__", type(scorer).__name__), scorer)
+    if not isinstance(scorer, str) or scorer not in BUILT_IN:
+        raise ValueError(
+            f"Unknown scorer {scorer!r}. Use one of {', '.join(BUILT_IN)}, a function of X and Y, "
+            "a LabelScorer or a RowScorer."
+        )
+    return BUILT_IN[scorer]
+
+
 class Folded(NamedTuple):
     """One scorer's results on some of the labels."""
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from dask_mlfs._blocks.chunks import map_chunks
 from dask_mlfs._blocks.graph import Lazy, call, share, tree
-from dask_mlfs._blocks.run import Capacity, capacity, persist
+from dask_mlfs._blocks.run import Capacity, capacity, compute, persist
 from dask_mlfs._blocks.tiles import Tile, cut_table, sum_tiles
 from dask_mlfs._core.csr import Array
 from dask_mlfs._core.levels import Levels
@@ -31,7 +31,7 @@ from dask_mlfs._core.tables import (
     encode,
     find_margins,
 )
-from dask_mlfs._passes.partitions import Partitioned, draw_rows, gather
+from dask_mlfs._passes.partitions import Partitioned, draw_rows, gather, split
 from dask_mlfs._passes.survey import Corpus
 
 
@@ -54,6 +54,12 @@ class Scores(NamedTuple):
     by_feature: Array
     by_label: Array | None = None
     """(M, L), if asked for."""
+
+
+def score_corpus(corpus: Corpus, request: Request, seed: int) -> Scores:
+    """The `Scores` of the request's one scorer, on all the rows."""
+    [[scores]] = compute(score_partitions(corpus, split(corpus, 1, seed), request, seed), "scoring")
+    return scores
 
 
 def score_partitions(

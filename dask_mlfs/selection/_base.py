@@ -17,7 +17,6 @@ from dask_mlfs._blocks.graph import share
 from dask_mlfs._blocks.inputs import deliver, open_labels
 from dask_mlfs._core.csr import Array, Matrix
 from dask_mlfs._core.ranking import ranking
-from dask_mlfs._core.scorers import BUILT_IN, LabelScorer, RowScorer, Scorer
 from dask_mlfs._passes.survey import Corpus, survey
 
 if TYPE_CHECKING:
@@ -113,20 +112,6 @@ def automatic_count(corpus: Corpus) -> int:
     """A fifth of the features that vary, but at least 10 of them and at most 1,000."""
     varying = int(corpus.columns.varying.sum())
     return max(min(varying, int(np.clip(varying // 5, 10, 1000))), 1)
-
-
-def find_scorer(scorer: Any) -> Scorer:
-    """The scorer that a name, a function of X and Y, or a scorer stands for."""
-    if isinstance(scorer, LabelScorer | RowScorer):
-        return scorer
-    if callable(scorer):
-        return RowScorer(getattr(scorer, "__name__", type(scorer).__name__), scorer)
-    if not isinstance(scorer, str) or scorer not in BUILT_IN:
-        raise ValueError(
-            f"Unknown scorer {scorer!r}. Use one of {', '.join(BUILT_IN)}, a function of X and Y, "
-            "a LabelScorer or a RowScorer."
-        )
-    return BUILT_IN[scorer]
 
 
 def _requested_count(wanted: Any, n_features: int) -> int | None:

@@ -9,11 +9,12 @@ from dask_mlfs._blocks.estimator import check_count
 from dask_mlfs._core.csr import Array
 from dask_mlfs._core.ensemble import mean_weights, vote_shares
 from dask_mlfs._core.ranking import best_first
+from dask_mlfs._core.scorers import find_scorer
 from dask_mlfs._passes.lists import Ensemble, combine_lists
 from dask_mlfs._passes.partitions import split
 from dask_mlfs._passes.scoring import Request, score_partitions
 from dask_mlfs._passes.survey import Corpus
-from dask_mlfs.selection._base import Selector, automatic_count, find_scorer
+from dask_mlfs.selection._base import Selector, automatic_count
 
 PAPER_SCORERS = ("ig", "fscore", "relief", "mi", "npmi")
 _LEAST_PARTITION_ROWS = 10

@@ -5,14 +5,12 @@ from typing import Any
 
 from dask_mlfs._blocks.estimator import draw_seed
 from dask_mlfs._blocks.inputs import open_features, open_labels
-from dask_mlfs._blocks.run import compute
 from dask_mlfs._core.csr import Array
 from dask_mlfs._core.ranking import best_first
-from dask_mlfs._core.scorers import LabelScorer, Scorer
-from dask_mlfs._passes.partitions import split
-from dask_mlfs._passes.scoring import Request, Scores, score_partitions
+from dask_mlfs._core.scorers import LabelScorer, Scorer, find_scorer
+from dask_mlfs._passes.scoring import Request, score_corpus
 from dask_mlfs._passes.survey import Corpus, survey
-from dask_mlfs.selection._base import Selector, automatic_count, find_scorer
+from dask_mlfs.selection._base import Selector, automatic_count
 
 
 def score_features(
@@ -48,7 +46,7 @@ def score_features(
     chosen = _configured(scorer, aggregate, per_label)
     corpus = survey(open_features(X), open_labels(Y))
     request = Request([chosen], corpus.n_features, per_label)
-    scores = _score(corpus, request, draw_seed(random_state))
+    scores = score_corpus(corpus, request, draw_seed(random_state))
     return scores.by_feature if scores.by_label is None else scores.by_label
 
 
@@ -111,7 +109,7 @@ class FilterSelector(Selector):
     def _rank(self, corpus: Corpus, k: int | None, seed: int) -> tuple[Array, Array, int]:
         k = k or automatic_count(corpus)
         scorer = _configured(self.scorer, self.aggregate, self.keep_label_scores)
-        scores = _score(corpus, Request([scorer], k, self.keep_label_scores), seed)
+        scores = score_corpus(corpus, Request([scorer], k, self.keep_label_scores), seed)
         if self.keep_label_scores:
             self.label_scores_ = scores.by_label
         return scores.by_feature, best_first(scores.by_feature), k
@@ -127,8 +125,3 @@ def _configured(name: Any, aggregate: str | None, per_label: bool) -> Scorer:
             "to aggregate or keep."
         )
     return scorer
-
-
-def _score(corpus: Corpus, request: Request, seed: int) -> Scores:
-    [[scores]] = compute(score_partitions(corpus, split(corpus, 1, seed), request, seed), "scoring")
-    return scores
