@@ -14,6 +14,8 @@ from dask_mlfs.io._errors import ReadError
 from dask_mlfs.io._files import File, Location, find_files
 from dask_mlfs.io._format import Column, Labels, Options, Space
 from dask_mlfs.io._formats import choose_format
+from dask_mlfs.io._mulan import fetch
+from dask_mlfs.io._store import read_store
 
 _LARGE_SOURCE = 2**28
 
@@ -118,6 +120,12 @@ def read(
         raise ValueError("source is empty; pass at least one file")
     name = os.fspath(locations[0])
 
+    if stores := [store for store in map(read_store, locations) if store]:
+        if len(locations) > 1:
+            raise ValueError("a prepared corpus is read alone; prepare the sources together")
+        data = _without_labels(stores[0], name) if labels is False else stores[0]
+        return data if like is None else align(data, like, name)
+
     chosen, files = choose_format(_find(locations, _unless_utf8(encoding)), format)
     if split is not None and (chosen.name != "matlab" or split not in ("train", "test")):
         raise ValueError(f"split={split!r} must be 'train' or 'test', and needs a MATLAB file")
@@ -150,6 +158,8 @@ def _find(locations: Iterable[Location], encoding: str | None) -> Iterator[File 
             yield replace(found, encoding=encoding)
         elif found:
             yield [replace(file, encoding=encoding) for file in found]
+        elif paths := fetch(os.fspath(location)):
+            yield from map(File.at, paths)
         else:
             raise FileNotFoundError(f"no file is at {os.fspath(location)}")
 
