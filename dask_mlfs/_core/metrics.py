@@ -1,13 +1,70 @@
 """How predictions and scores compare with the true labels, in counts that add up over chunks."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import numpy as np
 from scipy.sparse import csr_array
 
-from dask_mlfs._core.csr import Array, Rows, rows_of
+from dask_mlfs._core.csr import Array, Rows, row_ids, rows_of
 from dask_mlfs._core.jit import kernel
 
 _FEW_LABELS = 32
 """Up to here, a vectorized scan of the row for each true label beats sorting the row."""
+
+
+class SetTally(NamedTuple):
+    """Predicted label sets against true ones. Every field adds up over chunks."""
+
+    n_rows: int
+    n_both_empty: int
+    jaccard: float
+    """Summed over the other rows."""
+    n_errors: int
+    n_decisions: int
+    actual: Array
+    """(L,) like `predicted` and `hits`."""
+    predicted: Array
+    hits: Array
+
+
+class RankTally(NamedTuple):
+    """Label scores against true label sets. Every field adds up over chunks."""
+
+    n_rows: int
+    n_labelled: int
+    ranking_loss: float
+    coverage: float
+    top_hits: Array
+    """For each n of `top`, the true labels among the n best of each row."""
+
+
+def tally_sets(Y: csr_array, predicted: csr_array) -> SetTally:
+    """The `SetTally` of one chunk. Both matrices store their positives alone."""
+    n_rows, n_labels = Y.shape
+    hits = csr_array(Y.multiply(predicted))
+    shared = np.diff(hits.indptr)
+    union = np.diff(Y.indptr) + np.diff(predicted.indptr) - shared
+    return SetTally(
+        n_rows,
+        int(np.count_nonzero(union == 0)),
+        float((shared / np.maximum(union, 1)).sum()),
+        int((union - shared).sum()),
+        n_rows * n_labels,
+        *(np.bincount(each.indices, minlength=n_labels) for each in (Y, predicted, hits)),
+    )
+
+
+def tally_ranks(Y: csr_array, scores: Array, top: Sequence[int] = ()) -> RankTally:
+    """The `RankTally` of one chunk."""
+    scores = np.ascontiguousarray(scores, np.float64)
+    loss, coverage = rank_errors(Y, scores)
+    best = _best_labels(scores, min(max(top, default=1), Y.shape[1]))
+    hits_by_place = (best[row_ids(Y)] == Y.indices[:, None]).sum(axis=0)
+    top_hits = np.array([hits_by_place[:n].sum() for n in top], np.int64)
+    return RankTally(
+        len(scores), int(np.count_nonzero(coverage)), loss.sum(), coverage.sum(), top_hits
+    )
 
 
 def rank_errors(Y: csr_array, scores: Array) -> tuple[Array, Array]:
@@ -44,3 +101,19 @@ def _ranks(values: Array, among: Array) -> Array:
             rank += among[other] >= value
         ranks[place] = rank
     return ranks
+
+
+@kernel
+def _best_labels(scores: Array, n: int) -> Array:
+    """(rows, n) labels from best to worst. Of equal scores, the earlier label comes first."""
+    best = np.empty((len(scores), n), np.int32)
+    for row in range(len(scores)):
+        for label, score in enumerate(scores[row]):
+            place = min(label, n)
+            while place and score > scores[row, best[row, place - 1]]:
+                if place < n:
+                    best[row, place] = best[row, place - 1]
+                place -= 1
+            if place < n:
+                best[row, place] = label
+    return best

@@ -1,5 +1,15 @@
-"""Measuring data sets."""
+"""Measuring data sets and predictions, and splitting data to do so honestly."""
 
 from dask_mlfs.evaluation._describe import Description, describe
+from dask_mlfs.evaluation._measure import measure
+from dask_mlfs.evaluation._measures import Measures
+from dask_mlfs.evaluation._split import MultilabelStratifiedKFold, train_test_split
 
-__all__ = ["Description", "describe"]
+__all__ = [
+    "Description",
+    "Measures",
+    "MultilabelStratifiedKFold",
+    "describe",
+    "measure",
+    "train_test_split",
+]

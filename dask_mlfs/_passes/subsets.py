@@ -1,0 +1,46 @@
+"""Some rows of the data, marked where they lie, and the stratified folds that mark them."""
+
+from operator import getitem
+from typing import NamedTuple
+
+import numpy as np
+
+from dask_mlfs._blocks.chunks import Chunks, listed, map_chunks, n_rows
+from dask_mlfs._blocks.inputs import aligned
+from dask_mlfs._blocks.run import compute, persist
+from dask_mlfs._passes.survey import Strata, count_positives, survey_strata
+
+
+class Subset(NamedTuple):
+    """A mask for each chunk, and how many rows each lets through."""
+
+    masks: Chunks
+    sizes: list[int]
+
+    def of(self, data: Chunks) -> Chunks:
+        """These rows of `data`, in order. Any chunks do, but unknown lengths take a read."""
+        masks, data = aligned(self.masks, data)
+        return Chunks(map_chunks(getitem, data, masks).parts, self.sizes)
+
+
+def mark(masks: Chunks) -> Subset:
+    """Compute the masks once. On a cluster they stay with the workers."""
+    masks = masks._replace(parts=persist(masks.parts, "marking rows"))
+    [sizes] = compute([listed(map_chunks(np.count_nonzero, masks))], "marking rows")
+    return Subset(masks, list(map(int, sizes)))
+
+
+def deal_folds(Y: Chunks, n_folds: int, seed: int) -> Chunks:
+    """The fold of each row, from the indicators Y alone, and the same for any chunking."""
+    wanted = [survey_strata(Y, count_positives(Y)), listed(map_chunks(n_rows, Y))]
+    strata, lengths = compute(wanted, "finding strata")
+    if sum(lengths) < n_folds:
+        raise ValueError(f"Cannot make {n_folds} folds of {sum(lengths)} sample(s).")
+    return Strata(Y._replace(lengths=lengths), *strata).deal(n_folds, seed)
+
+
+def hold_out(folds: Chunks, fold: int) -> tuple[Subset, Subset]:
+    """The rows outside one fold, and those in it. Recut `folds` like X first, to leave X uncut."""
+    held = mark(map_chunks(np.equal, folds, fold))
+    others = (np.diff(folds.bounds) - held.sizes).tolist()
+    return Subset(map_chunks(np.logical_not, held.masks), others), held
