@@ -86,7 +86,8 @@ def _open_truth(Y: Any, classes: Any) -> Labels:
         raise ValueError("Y_true has 0 sample(s) while a minimum of 1 is required.")
     classes = labels.classes if classes is None else np.union1d(labels.classes, classes)
     y = map_chunks(np.ravel, open_rows(Y).chunks)
-    return Labels(map_chunks(indicate_classes, y, share(classes)), classes, classes)
+    chunks = map_chunks(indicate_classes, y, share(classes))
+    return labels._replace(chunks=chunks, names=classes, classes=classes)
 
 
 def _open_predictions(Y: Any, truth: Labels) -> Chunks:
