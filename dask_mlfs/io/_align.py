@@ -87,6 +87,6 @@ def _move_lazily(array: da.Array, targets: np.ndarray, width: int) -> da.Array:
     if np.array_equal(targets, np.arange(width)):
         return array
     graph, shared = dict(array.dask), share(targets)
-    chunks = [Lazy(key, graph) for (key,) in array.__dask_keys__()]
+    chunks = [Lazy((array.name, at, 0), graph) for at in range(array.numblocks[0])]
     moved = [call(move_columns, chunk, shared, width) for chunk in chunks]
     return to_array(moved, array.chunks[0], array._meta, width)

@@ -42,6 +42,7 @@ class Options(NamedTuple):
     id: Column | None = None
     header: bool | None = None
     delimiter: str | None = None
+    quoted: bool | None = None
     decimal: str | None = None
     label_separator: str | None = None
     zero_based: bool | None = None

@@ -7,13 +7,18 @@ from dask_mlfs.io import _arff, _fasttext, _libsvm, _matlab
 from dask_mlfs.io._errors import ReadError
 from dask_mlfs.io._files import File
 from dask_mlfs.io._format import Format
+from dask_mlfs.io._tables import delimited, jsonl, parquet
 
 # Of those that recognise a file, the first is taken.
 FORMATS = (
+    Format("parquet", (".parquet", ".pq"), parquet.read, parquet.recognises),
+    Format("jsonl", (".jsonl", ".ndjson"), jsonl.read, jsonl.recognises),
     Format("arff", (".arff",), _arff.read, _arff.recognises),
     Format("fasttext", (".ft", ".fasttext"), _fasttext.read, _fasttext.recognises),
     Format("libsvm", (".svm", ".libsvm", ".svmlight"), _libsvm.read, _libsvm.recognises, True),
     Format("matlab", (".mat",), _matlab.read, indexed=True),
+    Format("csv", (".csv",), delimited.read),
+    Format("tsv", (".tsv", ".tab"), delimited.read_tsv, delimited.recognises),
 )
 
 _NAMES = ", ".join(each.name for each in FORMATS)

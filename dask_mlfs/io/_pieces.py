@@ -10,7 +10,7 @@ from dask_mlfs.io._files import File
 from dask_mlfs.io._format import Block
 
 _COUNTING_BYTES = 2**22
-_FEW_BLOCKS = 16
+FEW_BLOCKS = 16
 
 
 class KnownLines(NamedTuple):
@@ -89,7 +89,7 @@ def cut_lines(bodies: Sequence[Body], block_size: int) -> Iterable[Piece]:
     if all(body.file.allows_ranges and not body.rest_of_record for body in bodies):
         sizes = [body.file.size for body in bodies]
         # A small source is read here, so that it need not be where the workers can see it.
-        if sum(sizes) > _FEW_BLOCKS * block_size:
+        if sum(sizes) > FEW_BLOCKS * block_size:
             ranges = (_ranges(*each, block_size) for each in zip(bodies, sizes, strict=True))
             return [piece for pieces in ranges for piece in pieces]
     return (piece for body in bodies for piece in _stream(body, block_size))

@@ -31,6 +31,7 @@ def read(
     format: str | None = None,
     header: bool | None = None,
     delimiter: str | None = None,
+    quoted: bool | None = None,
     decimal: str | None = None,
     label_separator: str | None = None,
     zero_based: bool | None = None,
@@ -48,7 +49,8 @@ def read(
     ----------
     source : str, path or list of them
         A file, folder, glob or fsspec URL, which may be compressed (gz, bz2, xz or zip). The rows
-        of several files are stacked, and their columns are matched by name.
+        of several files are stacked, and their columns are matched by name. Or a prepared corpus,
+        or the name of a Mulan set, such as "bibtex".
     text : str, int or list of them, optional
         The columns of a table that hold the document, by name, by glob or by number from 0.
     labels : str, path, int, list or False, optional
@@ -69,6 +71,8 @@ def read(
         number alone.
     delimiter, decimal : str, optional
         What CSV has between cells, and as its decimal mark. By default, the first rows tell.
+    quoted : bool, optional
+        Whether quotes enclose cells. By default they do, unless TSV's first rows show otherwise.
     label_separator : str, optional
         What parts the labels in one cell, or "" if nothing does. By default, the cells tell.
     zero_based : bool, optional
@@ -96,25 +100,20 @@ def read(
     >>> import pathlib, tempfile
     >>> import dask_mlfs as mlfs
     >>> with tempfile.TemporaryDirectory() as folder:
-    ...     path = pathlib.Path(folder, "news.arff")
-    ...     _ = path.write_text('''@relation 'news: -C 1'
-    ...         @attribute sport {0,1}
-    ...         @attribute goal numeric
-    ...         @attribute vote numeric
-    ...         @data
-    ...         {0 1, 1 3}
-    ...         {2 0.5}''')
-    ...     data = mlfs.read(path)
-    >>> data.feature_names, data.label_names
-    (['goal', 'vote'], ['sport'])
-    >>> data.X.compute().toarray()
-    array([[3. , 0. ],
-           [0. , 0.5]])
+    ...     path = pathlib.Path(folder, "news.csv")
+    ...     _ = path.write_text("title,tags\\nLate goal,sport\\nStadium vote,sport|politics")
+    ...     data = mlfs.read(path, text="title", labels="tags")
+    >>> data.X.compute().tolist(), data.label_names
+    (['Late goal', 'Stadium vote'], ['politics', 'sport'])
+    >>> data.Y.compute().toarray().tolist()
+    [[0, 1], [1, 1]]
     """
     if block_size is not None and parse_bytes(block_size) < 1:
         raise ValueError(f"block_size must be at least one byte, not {block_size!r}")
     if labels is True:
         raise ValueError("labels=True names no column; leave it out to have the labels found")
+    if decimal not in (None, ".", ","):
+        raise ValueError(f"decimal must be '.' or ',', not {decimal!r}")
     locations = [source] if isinstance(source, str | os.PathLike) else list(source)
     if not locations:
         raise ValueError("source is empty; pass at least one file")
@@ -140,6 +139,7 @@ def read(
         id=id,
         header=header,
         delimiter=delimiter,
+        quoted=quoted,
         decimal=decimal,
         label_separator=label_separator,
         zero_based=zero_based,

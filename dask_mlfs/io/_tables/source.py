@@ -1,0 +1,131 @@
+"""From the tables of one source to a dataset, whatever their format."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from operator import attrgetter
+from typing import Protocol, TypeVar
+
+import pyarrow as pa
+
+from dask_mlfs._blocks.graph import call
+from dask_mlfs._blocks.run import compute
+from dask_mlfs._core.parsing import BadLine
+from dask_mlfs.io._assemble import Getter, Kind, assemble, names_in, sorted_names
+from dask_mlfs.io._dataset import Dataset
+from dask_mlfs.io._errors import ReadError
+from dask_mlfs.io._files import File
+from dask_mlfs.io._format import Block, Options
+from dask_mlfs.io._parts import Part
+from dask_mlfs.io._pieces import KnownLines
+from dask_mlfs.io._tables import cells
+from dask_mlfs.io._tables.columns import Mismatch, respell, show
+from dask_mlfs.io._tables.nominal import plan_expansion
+from dask_mlfs.io._tables.roles import Roles, assign_roles, known_columns
+from dask_mlfs.io._tables.tags import Splitter, choose_splitter, take_tags
+
+_MOST_DENSE_VALUES = 100
+
+
+class Table(Protocol):
+    """A file whose columns are known."""
+
+    @property
+    def file(self) -> File: ...
+
+    @property
+    def names(self) -> list[str]: ...
+
+    def sample(self) -> pa.Table:
+        """The first rows, which no block size changes."""
+
+
+Opened = TypeVar("Opened", bound=Table)
+# Each table comes with its own names for `Roles.columns`.
+Parse = Callable[[list[tuple[Opened, list[str]]], Roles, Options], list[Part]]
+
+
+def read_tables(
+    files: Sequence[File],
+    options: Options,
+    open_table: Callable[[File, Options], Opened],
+    parse: Parse[Opened],
+) -> Dataset:
+    tables = []
+    for file in files:
+        with _blaming(file):
+            table = open_table(file, options)
+            if repeated := [name for name, n in Counter(table.names).items() if n > 1]:
+                raise Mismatch(f"more than one column is named {show(repeated)}")
+        if table.names:
+            tables.append(table)
+    if not tables:
+        raise ReadError(files[0].name, None, "the file is empty")
+
+    for first in tables:
+        with _blaming(first.file):
+            if len(sample := first.sample()):
+                break
+    with _blaming(first.file):
+        if not len(sample):
+            raise Mismatch(f"no row follows the header, which has {show(first.names)}")
+        sample = sample.rename_columns(respell(first.names, _known_names(options)))
+        roles = assign_roles(sample, options, first.file.name)
+        parts = parse([(table, _own_names(table, roles)) for table in tables], roles, options)
+        kind, feature_names, features = _settle_features(parts, roles, options)
+        label_names, labels = _settle_labels(parts, roles, sample, options)
+    return assemble(parts, kind, feature_names, label_names, features, labels)
+
+
+@contextmanager
+def _blaming(file: File) -> Iterator[None]:
+    try:
+        yield
+    except Mismatch as error:
+        raise ReadError(file.name, None, str(error)) from None
+    except BadLine as bad:
+        raise KnownLines(file, 1).locate(bad) from None
+
+
+def _known_names(options: Options) -> list[str]:
+    return [*known_columns(options), *(options.like.label_names if options.like else ())]
+
+
+def _own_names(table: Table, roles: Roles) -> list[str]:
+    own = dict(zip(respell(table.names, roles.columns), table.names, strict=True))
+    if lacking := [name for name in roles.columns if name not in own]:
+        cause = f"it lacks {show(lacking)} of the first file; its columns are {show(table.names)}"
+        raise ReadError(table.file.name, None, cause)
+    return [own[name] for name in roles.columns]
+
+
+def _settle_features(
+    parts: list[Part], roles: Roles, options: Options
+) -> tuple[Kind, list[str], Getter]:
+    if not roles.nominal:
+        return "text" if roles.text else "dense", roles.features, attrgetter("X")
+    expansion = plan_expansion(roles, [part.summary for part in parts], options.like is not None)
+    wide = len(expansion.names) - len(roles.features) > _MOST_DENSE_VALUES
+    return "sparse" if wide else "dense", expansion.names, expansion.apply
+
+
+def _settle_labels(
+    parts: list[Part], roles: Roles, sample: pa.Table, options: Options
+) -> tuple[list[str], Getter]:
+    if roles.tags is None:
+        return roles.flags, attrgetter("Y")
+    first = take_tags(cells.plain(sample[roles.tags]), roles.tags)
+    evidence = [part.summary.evidence for part in parts]
+    known = list(options.like.label_names) if options.like else []
+    splitter = choose_splitter(evidence, first, options.label_separator, known)
+    found = compute([call(_names, splitter, part.block) for part in parts], "Finding labels")
+    return sorted_names(found), partial(_lists, splitter)
+
+
+def _lists(splitter: Splitter, block: Block) -> pa.Array:
+    return splitter.split(block.Y)
+
+
+def _names(splitter: Splitter, block: Block) -> list[str]:
+    return names_in(_lists(splitter, block))
