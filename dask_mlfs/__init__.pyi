@@ -19,6 +19,7 @@ from .preprocessing import WithoutDuplicates as WithoutDuplicates
 from .preprocessing import drop_duplicates as drop_duplicates
 from .selection import DMMCEFS as DMMCEFS
 from .selection import FilterSelector as FilterSelector
+from .selection import KruskalFIDSelector as KruskalFIDSelector
 from .selection import LabelScorer as LabelScorer
 from .selection import LabelTable as LabelTable
 from .selection import MeanEnsembleSelector as MeanEnsembleSelector

@@ -19,10 +19,11 @@ SELECTORS = [
     mlfs.VoteEnsembleSelector(),
     mlfs.DMMCEFS(),
     mlfs.DMMCEFS(redundancy="pairwise"),
+    mlfs.KruskalFIDSelector(),
 ]
 
 
-@estimator_checks.parametrize_with_checks(SELECTORS)
+@estimator_checks.parametrize_with_checks([*SELECTORS, mlfs.MLMLMClassifier()])
 def test_estimator_checks(estimator, check):
     check(estimator)
 

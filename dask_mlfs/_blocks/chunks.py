@@ -33,6 +33,14 @@ class Chunks(NamedTuple):
         lengths = self.lengths and [self.lengths[position] for position in positions]
         return Chunks([self.parts[position] for position in positions], lengths)
 
+    def at_most(self, n_rows: int) -> "Chunks":
+        """With each longer chunk cut into even pieces, if lengths are known."""
+        if self.lengths is None or max(self.lengths) <= n_rows:
+            return self
+        counts = [-(-length // n_rows) for length in self.lengths]
+        pieces = zip(self.lengths, counts, strict=True)
+        return self.recut([(length + i) // count for length, count in pieces for i in range(count)])
+
     def recut(self, lengths: Sequence[int]) -> "Chunks":
         """The same rows in chunks of other lengths. A chunk that already fits is passed on."""
         old = np.array(self.bounds)

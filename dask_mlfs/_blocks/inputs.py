@@ -47,6 +47,8 @@ class Labels(NamedTuple):
     """What each column stands for: a class, a frame's column, or y0, y1, ..."""
     classes: Array | None
     """All the classes, sorted, if Y was 1-D."""
+    dtype: np.dtype[Any]
+    """A type for predictions that matches Y's."""
 
 
 def open_rows(data: Any) -> Source:
@@ -108,14 +110,19 @@ def open_labels(Y: Any) -> Labels:
     if Y is None:
         raise ValueError("Fitting requires y to be passed, but the target y is None.")
     source = open_rows(Y)
-    if source.width == 1 and not source.lazy and source.empty.dtype.kind in "OU":
-        source = open_rows(np.ravel(Y))
+    if source.width == 1 and not source.lazy and _holds_classes(column := to_plain(Y)):
+        from sklearn.utils import column_or_1d
+
+        source = open_rows(column_or_1d(column, warn=True))
     if source.width is None:
         return _open_classes(source.chunks, source.empty.dtype)
     if not 1 <= source.width <= MAX_LABELS:
         raise ValueError(f"Y has {source.width:,} labels, and needs from 1 to {MAX_LABELS:,}.")
     names = getattr(Y, "columns", [f"y{label}" for label in range(source.width)])
-    return Labels(_checked(clean_labels, source), np.array(list(map(str, names)), object), None)
+    dtype = source.empty.dtype if source.empty.dtype.kind in "biuf" else np.dtype(np.int8)
+    return Labels(
+        _checked(clean_labels, source), np.array(list(map(str, names)), object), None, dtype
+    )
 
 
 def aligned(*inputs: Chunks, names: Sequence[str] = ("X", "Y", "ids")) -> list[Chunks]:
@@ -178,6 +185,10 @@ def _cut(whole: Matrix) -> Chunks:
     return Chunks(parts, np.diff(bounds).tolist())
 
 
+def _holds_classes(column: Matrix) -> bool:
+    return not issparse(column) and not set(column.ravel().tolist()) <= {-1, 0, 1}
+
+
 def _open_classes(y: Chunks, dtype: np.dtype[Any]) -> Labels:
     tally = Reduction(count_classes, lambda parts: sum(parts, Counter()))
     [counts] = compute([map_reduce(tally, y, y.places())], "finding classes")
@@ -188,4 +199,4 @@ def _open_classes(y: Chunks, dtype: np.dtype[Any]) -> Labels:
         # Two classes are one label. Names have no order that means anything, so take the rarer.
         named_and_rarer = isinstance(classes[0], str) and counts[classes[0]] < counts[classes[1]]
         columns = classes[:1] if named_and_rarer else classes[1:]
-    return Labels(map_chunks(indicate_classes, y, share(columns)), columns, classes)
+    return Labels(map_chunks(indicate_classes, y, share(columns)), columns, classes, dtype)

@@ -49,11 +49,15 @@ class _OneBlasThread:
 _one_blas_thread = _OneBlasThread()
 
 
-def compute(values: Sequence[Lazy], title: str) -> list[Any]:
-    """Compute `values` together, so that they share their reads. `title` names the progress bar."""
-    if client := _ambient_client():
+def compute(values: Sequence[Lazy], title: str, here: bool = False) -> list[Any]:
+    """Compute `values` together, so that they share their reads. `title` names the progress bar.
+
+    `here` keeps work on large arrays that this process holds off a cluster.
+    """
+    client = _ambient_client()
+    if client and not here:
         return client.gather(_submit(client, values, title))
-    get = _scheduler()
+    get = dask.threaded.get if client else _scheduler()
     with _one_blas_thread, progress.track_local(title):
         return list(get(graph_of(values), [value.key for value in values]))
 
@@ -73,9 +77,9 @@ def persist(values: Sequence[Lazy], title: str) -> list[Lazy]:
     return [Lazy(future.key, {future.key: future}) for future in futures]
 
 
-def capacity() -> Capacity:
+def capacity(here: bool = False) -> Capacity:
     """The threads of the ambient scheduler, and the memory of the one that has least."""
-    if client := _ambient_client():
+    if not here and (client := _ambient_client()):
         workers = client.scheduler_info(n_workers=-1)["workers"].values()
         if workers:
             memory = min((w["memory_limit"] or _local_memory()) // w["nthreads"] for w in workers)

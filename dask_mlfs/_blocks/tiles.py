@@ -6,7 +6,7 @@ batch holds all the data, each tile is a task and nothing is merged. Otherwise t
 into *sweeps*, as few as fit in memory, and each sweep reads the data once.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from operator import getitem
@@ -14,7 +14,7 @@ from typing import Any
 
 from dask_mlfs._blocks.chunks import Chunks, Reduction, add_fields, map_reduce
 from dask_mlfs._blocks.graph import Lazy, call
-from dask_mlfs._blocks.run import Capacity
+from dask_mlfs._blocks.run import Capacity, compute
 
 _LARGEST_TILE = 32 * 2**20
 _SMALLEST_TILE = 2**20
@@ -56,6 +56,20 @@ def sum_tiles(
         totals = map_reduce(Reduction(partial(_count_tiles, sweep), add_fields), Chunks(batches))
         sweeps.append({tile: call(getitem, totals, place) for place, tile in enumerate(sweep)})
     return sweeps
+
+
+def collect_tiles(
+    tiles: Sequence[Tile],
+    chunks: Chunks,
+    chunk_bytes: Sequence[int],
+    capacity: Capacity,
+    title: str,
+) -> Iterator[tuple[Tile, Any]]:
+    """Compute `sum_tiles`, and hand over each total without holding on to it."""
+    for sweep in sum_tiles(tiles, chunks, chunk_bytes, capacity):
+        totals = compute(list(sweep.values()), title)
+        for tile in reversed(sweep):
+            yield tile, totals.pop()
 
 
 def _count_tiles(tiles: Sequence[Tile], batch: list[Any]) -> list[Any]:

@@ -35,8 +35,22 @@ def add_gram_rows(X: csr_array, start: int, out: Array) -> None:
         return
     step = max(_SLAB_CELLS // width, 256)
     for first in range(0, n_rows, step):
-        slab = slice_rows(X, first, first + step).toarray()[:, start:]
-        out += slab[:, : len(out)].T @ slab
+        add_dense_gram_rows(slice_rows(X, first, first + step).toarray(), start, out)
+
+
+def add_dense_gram_rows(X: Array, start: int, out: Array) -> None:
+    """`add_gram_rows` for a dense X."""
+    own = X[:, start : start + len(out)]
+    out[:, : len(out)] += own.T @ own  # NumPy sees the symmetry, and does half the work.
+    out[:, len(out) :] += own.T @ X[:, start + len(out) :]
+
+
+def mirror_slab(slab: Array, rows: range, gram: Array) -> None:
+    """Put what `add_gram_rows` made into both triangles of `gram`."""
+    own = slice(rows.start, rows.stop)
+    gram[own, rows.start :] = slab
+    gram[rows.start :, own] = slab.T
+    np.copyto(gram[own, own], slab[:, : len(rows)], where=~np.tri(len(rows), k=-1, dtype=bool))
 
 
 @kernel

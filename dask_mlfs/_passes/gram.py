@@ -8,12 +8,12 @@ from scipy.sparse import csr_array
 
 from dask_mlfs._blocks.chunks import map_chunks
 from dask_mlfs._blocks.graph import share
-from dask_mlfs._blocks.run import capacity, compute
-from dask_mlfs._blocks.tiles import Tile, cut_table, sum_tiles
+from dask_mlfs._blocks.run import capacity
+from dask_mlfs._blocks.tiles import Tile, collect_tiles, cut_table
 from dask_mlfs._core.columns import subtract_offsets
 from dask_mlfs._core.csr import Array, take_columns
 from dask_mlfs._core.levels import Levels
-from dask_mlfs._core.products import add_gram_rows, add_product
+from dask_mlfs._core.products import add_gram_rows, add_product, mirror_slab
 from dask_mlfs._core.redundancy import Moments
 from dask_mlfs._passes.survey import Corpus
 
@@ -38,13 +38,12 @@ def measure_candidates(
         for rows in cut_table(width, 8 * width, room)
     }
     gram = np.empty((width, width))
-    for sweep in sum_tiles([moments, *slabs], chunks, corpus.chunk_bytes, room):
-        totals = compute(list(sweep.values()), "comparing candidates")
-        for tile in reversed(sweep):
-            if tile is moments:
-                sums = totals.pop()
-            else:
-                _mirror(totals.pop(), slabs[tile], gram)
+    tiles = [moments, *slabs]
+    for tile, total in collect_tiles(tiles, chunks, corpus.chunk_bytes, room, "comparing terms"):
+        if tile is moments:
+            sums = total
+        else:
+            mirror_slab(total, slabs[tile], gram)
     return gram, Moments(corpus.n_rows, corpus.positives, corpus.columns.present[features], *sums)
 
 
@@ -74,10 +73,3 @@ def _gram_rows(rows: range, chunks: list[_Narrowed]) -> Array:
     for chunk in chunks:
         add_gram_rows(chunk.paired, rows.start, slab)
     return slab
-
-
-def _mirror(slab: Array, rows: range, gram: Array) -> None:
-    own = slice(rows.start, rows.stop)
-    gram[own, rows.start :] = slab
-    gram[rows.start :, own] = slab.T
-    np.copyto(gram[own, own], slab[:, : len(rows)], where=~np.tri(len(rows), k=-1, dtype=bool))

@@ -1,0 +1,133 @@
+"""ML-MLM (Hämäläinen et al.): regress label distances on input distances, then weigh label sets.
+
+K is the number of reference points. Equal label sets give equal columns of the label distances, so
+only the U distinct ones are kept, with their counts.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import blas, lapack
+from scipy.sparse import csr_array, vstack
+
+from dask_mlfs._core.csr import Array, Matrix, slice_rows
+from dask_mlfs._core.distances import Points, scale_columns
+from dask_mlfs._core.metrics import rank_errors
+
+STEPS_PER_DOUBLING = 20
+_ALPHA_QUANTILE = 0.001
+_NO_DISTANCE = 1e-12
+_CACHED_CELLS = 2**15
+
+
+class LabelSets(NamedTuple):
+    """The sets whose distances are predicted."""
+
+    sets: csr_array
+    """(U, L)"""
+    counts: Array
+    """(U,) the training rows that have each."""
+
+    @property
+    def votes(self) -> csr_array:
+        """(L + 1, U) what a set's weight adds to each label, and last to the total."""
+        every = csr_array(np.ones((1, len(self.counts))))
+        return csr_array(vstack([self.sets.T, every]).multiply(self.counts), dtype=np.float64)
+
+
+class Model(NamedTuple):
+    """A fitted ML-MLM."""
+
+    scales: Array | None
+    references: Points
+    coefficients: Array
+    """(K, U)"""
+    label_sets: LabelSets
+    power: float
+
+    @property
+    def row_bytes(self) -> int:
+        return 8 * (len(self.coefficients) + 3 * len(self.label_sets.counts))
+
+    def scores(self, X: Matrix) -> Array:
+        """(rows, L)"""
+        distances = self.references.distances(scale_columns(X, self.scales)) @ self.coefficients
+        return weigh_label_sets(distances, self.label_sets, self.power)
+
+
+def weigh_label_sets(distances: Array, label_sets: LabelSets, power: float) -> Array:
+    """(rows, L) the mean of the label sets, each weighted by its distance to the -`power`."""
+    return _mean(label_sets.votes, np.exp(power * _closeness(distances)))
+
+
+def ranking_losses(distances: Array, Y: csr_array, label_sets: LabelSets, powers: Array) -> Array:
+    """The summed ranking loss at each of `powers`, which double every `STEPS_PER_DOUBLING`."""
+    losses, votes = np.zeros(len(powers)), label_sets.votes
+    step = max(_CACHED_CELLS // distances.shape[1], 32)
+    for start in range(0, len(distances), step):
+        closeness = _closeness(distances[start : start + step])
+        truth = slice_rows(Y, start, start + step)
+        for first in range(min(STEPS_PER_DOUBLING, len(powers))):
+            weights = np.exp(powers[first] * closeness)
+            for index in range(first, len(powers), STEPS_PER_DOUBLING):
+                losses[index] += rank_errors(truth, _mean(votes, weights))[0].sum()
+                weights *= weights  # Twice the power, with no new exponential.
+    return losses
+
+
+def cardinality_threshold(scores: Array, n_positives: int) -> float:
+    """The threshold above which lie as many scores as there are positives."""
+    ordered = np.sort(np.r_[0, scores.ravel(), 1])[::-1]
+    return float(ordered[n_positives : n_positives + 2].mean())
+
+
+def lowest_distances(references: Points, rows: csr_array, start: int) -> Array:
+    """Of the distances from some reference points to all later ones, those that alpha may need."""
+    distances = references.distances(rows)
+    pairs = distances[~np.tri(*distances.shape, k=start, dtype=bool)]
+    needed = int(_ALPHA_QUANTILE * _n_pairs(distances.shape[1])) + 2
+    return np.partition(pairs, needed)[:needed].copy() if needed < len(pairs) else pairs
+
+
+def find_alpha(lowest: list[Array], n_references: int) -> float:
+    """The ridge: a low quantile of the distances between reference points, by Hazen's rule."""
+    distances = np.sort(np.concatenate(lowest))
+    if not len(distances):
+        return 1.0
+    position = _ALPHA_QUANTILE * _n_pairs(n_references) - 0.5
+    return float(np.interp(position, np.arange(len(distances)), distances))
+
+
+class Ridge:
+    """The regression of label distances on input distances. It overwrites what it is given."""
+
+    def __init__(self, gram: Array, cross: Array, alpha: float) -> None:
+        """`gram` is (K, K), and `cross` is (U, K)."""
+        # Near-equal points on a large scale would leave alpha below the matrix's rounding.
+        gram.flat[:: len(gram) + 1] += max(alpha, 1e-14 * gram.trace(), 1e-300)
+        self._factor = lapack.dpotrf(gram.T, lower=True, overwrite_a=True, clean=False)[0]
+        self.coefficients = lapack.dpotrs(self._factor, cross.T, lower=True, overwrite_b=True)[0]
+
+    def leave_one_out(self, inputs: Array, targets: Array) -> Array:
+        """For some training rows, the label distances that a fit without each would predict."""
+        fitted = inputs @ self.coefficients
+        whitened = blas.dtrsm(1.0, self._factor, inputs.T, lower=True, overwrite_b=True)
+        leverage = np.einsum("ij,ij->j", whitened, whitened)[:, None]
+        fitted -= leverage * targets
+        fitted /= np.maximum(1 - leverage, 1e-12)
+        return fitted
+
+
+def _closeness(distances: Array) -> Array:
+    """(U, rows) log(least distance / distance): at most 0, so that no power overflows."""
+    logs = np.log(np.maximum(np.abs(distances.T, order="C"), _NO_DISTANCE))
+    return np.subtract(logs.min(axis=0), logs, out=logs)
+
+
+def _mean(votes: csr_array, weights: Array) -> Array:
+    totals = votes @ weights
+    return np.divide(totals[:-1].T, totals[-1:].T, order="C")
+
+
+def _n_pairs(count: int) -> int:
+    return count * (count - 1) // 2

@@ -1,0 +1,181 @@
+"""ML-MLM, the multi-label minimal learning machine."""
+
+from typing import Any, Literal
+
+import numpy as np
+
+from dask_mlfs._blocks.chunks import map_chunks
+from dask_mlfs._blocks.estimator import check_count, check_number, check_option
+from dask_mlfs._blocks.graph import share
+from dask_mlfs._blocks.run import capacity
+from dask_mlfs._core import mlm
+from dask_mlfs._core.csr import Array
+from dask_mlfs._core.distances import index_points, scale_columns
+from dask_mlfs._core.scorers import find_scorer
+from dask_mlfs._passes.mlm import (
+    CHOOSERS,
+    Budget,
+    draw_sample,
+    find_alpha,
+    sum_normal_equations,
+    tune,
+)
+from dask_mlfs._passes.scoring import Request, score_corpus
+from dask_mlfs._passes.survey import survey
+from dask_mlfs._passes.training import Training
+from dask_mlfs.classification._base import Classifier
+
+_EXACT_ROWS = 6000
+_MOST_REFERENCES = 4000
+_LEAST_REFERENCES = 256
+_TUNING_ROWS = 6000
+
+
+class MLMLMClassifier(Classifier):
+    """Predict a row's distance to each label set from its distances to reference points.
+
+    A label's score is the weighted share of the label sets that hold it, where a set weighs its
+    predicted distance to the power ``-power_``. Leave-one-out distances tune the power and the
+    threshold.
+
+    Parameters
+    ----------
+    n_references : int, "auto" or "all"
+        "auto" takes all distinct rows if there are up to 6,000, and else as many as suit the
+        workers' memory, up to 4,000. The calling process needs 8 K (K + U) bytes, about twice.
+    reference_selection : {"random", "stratified", "spread"}
+        How to choose when not all are taken: at random, with the labels taking turns, or each the
+        furthest from those before.
+    feature_weights : array of shape (M,), or a scorer, optional
+        Weigh each feature's squared difference by this, or by the root of its score.
+    power : float, optional
+        By default, the one of 2^3, 2^3.05, ..., 2^6 with the least ranking loss; up to 2^9 if not
+        all rows are reference points.
+    random_state : int, RandomState or None
+        Seeds the samples, which only data too large for an exact fit needs.
+
+    Attributes
+    ----------
+    power_, threshold_, alpha_ : float
+        The threshold gives as many labels as the training rows have, and alpha is the ridge.
+    powers_, ranking_losses_ : ndarray
+        The search for the power.
+    n_references_, n_label_sets_, n_tuning_rows_ : int
+        What the fit used.
+    references_ : csr_array of shape (K, M)
+    label_sets_ : csr_array of shape (U, L)
+    label_set_counts_ : ndarray of shape (U,)
+    coef_ : ndarray of shape (K, U)
+    feature_scales_ : ndarray of shape (M,) or None
+        The roots of the feature weights.
+
+    See `Classifier` for the rest.
+
+    Examples
+    --------
+    >>> import dask_mlfs as mlfs
+    >>> X = [[0, 0], [0, 1], [5, 5], [5, 6], [9, 0], [9, 1]]
+    >>> Y = [[1, 0], [1, 0], [1, 1], [1, 1], [0, 1], [0, 1]]
+    >>> mlfs.MLMLMClassifier().fit(X, Y).predict([[5, 5.5], [9, 0.5]])
+    array([[1, 1],
+           [0, 1]])
+    """
+
+    def __init__(
+        self,
+        n_references: int | Literal["auto", "all"] = "auto",
+        *,
+        reference_selection: Literal["random", "stratified", "spread"] = "random",
+        feature_weights: Any = None,
+        power: float | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.n_references = n_references
+        self.reference_selection = reference_selection
+        self.feature_weights = feature_weights
+        self.power = power
+        self.random_state = random_state
+
+    def _check_parameters(self) -> None:
+        if self.n_references not in ("auto", "all"):
+            check_count(self.n_references, 'n_references, unless "auto" or "all",')
+        check_option(self.reference_selection, "reference_selection", ("random", *CHOOSERS))
+        if self.power is not None:
+            check_number(self.power, "power", 1e-3, 1e100)
+
+    def _fit(self, training: Training, seed: int) -> float:
+        self.feature_scales_ = self._scales(training, seed)
+        X = map_chunks(scale_columns, training.X, share(self.feature_scales_))
+        sample = draw_sample(training, X, self._budget(training), self.reference_selection, seed)
+        self.references_, self.label_sets_ = sample.references, sample.label_sets
+        self.n_references_, self.n_label_sets_ = (
+            self.references_.shape[0],
+            self.label_sets_.shape[0],
+        )
+        self.n_tuning_rows_ = sample.tuning_X.shape[0]
+        self._require_room()
+
+        points = index_points(self.references_)
+        self.alpha_ = find_alpha(self.references_, points)
+        gram, cross, counts = sum_normal_equations(X, training.Y, points, self.label_sets_)
+        self.label_set_counts_ = np.maximum(counts, 1)  # A lone label's set may have no row.
+        ridge = mlm.Ridge(gram, cross, self.alpha_)
+        self.coef_ = ridge.coefficients
+
+        doublings = 3 if sample.exact else 6
+        grid = 8 * 2 ** np.linspace(0, doublings, doublings * mlm.STEPS_PER_DOUBLING + 1)
+        self.powers_ = grid if self.power is None else np.array([float(self.power)])
+        tuned = tune(ridge, points, self._label_sets(), sample, self.powers_)
+        self.ranking_losses_, self.power_, self.threshold_ = (
+            tuned.losses,
+            tuned.power,
+            tuned.threshold,
+        )
+        return self.threshold_
+
+    def _model(self) -> mlm.Model:
+        points = index_points(self.references_)
+        return mlm.Model(self.feature_scales_, points, self.coef_, self._label_sets(), self.power_)
+
+    def _label_sets(self) -> mlm.LabelSets:
+        return mlm.LabelSets(self.label_sets_, self.label_set_counts_)
+
+    def _budget(self, training: Training) -> Budget:
+        # One task's partial sums, 8 K (K / 2 + U) bytes, get a twelfth of its memory.
+        fitting = int(
+            np.clip(
+                (capacity().memory / 144) ** 0.5 // 256 * 256, _LEAST_REFERENCES, _MOST_REFERENCES
+            )
+        )
+        if self.n_references == "auto":
+            return Budget(_EXACT_ROWS, fitting, fitting, _TUNING_ROWS)
+        count = training.n_rows if self.n_references == "all" else int(self.n_references)
+        n_sets = _EXACT_ROWS if training.n_rows <= _EXACT_ROWS else min(max(count, 1000), fitting)
+        return Budget(count, count, n_sets, max(_TUNING_ROWS, count))
+
+    def _require_room(self) -> None:
+        room = capacity(here=True)
+        needed = 8 * self.n_references_ * (1.5 * self.n_references_ + 3 * self.n_label_sets_)
+        if needed > room.threads * room.memory:
+            raise MemoryError(
+                f"{self.n_references_:,} reference points need {needed / 1e9:.1f} GB in this "
+                'process, which is more than there is. Lower n_references, or use "auto".'
+            )
+
+    def _scales(self, training: Training, seed: int) -> Array | None:
+        if self.feature_weights is None:
+            return None
+        if np.ndim(self.feature_weights):
+            weights = np.asarray(self.feature_weights, float)
+        else:
+            corpus = survey(training.features, training.labels)
+            request = Request([find_scorer(self.feature_weights)], corpus.n_features)
+            weights = np.sqrt(score_corpus(corpus, request, seed).by_feature.clip(0))
+        if (
+            weights.shape != (self.n_features_in_,)
+            or not (np.isfinite(weights) & (weights >= 0)).all()
+        ):
+            raise ValueError(
+                f"feature_weights must be {self.n_features_in_} numbers, none below 0."
+            )
+        return np.sqrt(weights / weights.mean()) if weights.any() else None
