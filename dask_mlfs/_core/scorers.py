@@ -75,7 +75,14 @@ class RowScorer:
     sparse_labels: bool = False
 
 
-Scorer = LabelScorer | RowScorer
+@dataclass(frozen=True)
+class RankScorer:
+    """Kruskal-Wallis H between clusters of label sets. Its ranks need a reduction of their own."""
+
+    name: str
+
+
+Scorer = LabelScorer | RowScorer | RankScorer
 
 BUILT_IN: dict[str, Scorer] = {
     scorer.name: scorer
@@ -87,13 +94,14 @@ BUILT_IN: dict[str, Scorer] = {
         LabelScorer("npmi_paper", label_scores.pmi_share, sums=False),
         LabelScorer("chi2", label_scores.chi_squared, counts=False),
         RowScorer("relief", relief, POOL_ROWS, sparse_labels=True),
+        RankScorer("kruskal"),
     )
 }
 
 
 def find_scorer(scorer: Any) -> Scorer:
     """The scorer that a name, a function of X and Y, or a scorer stands for."""
-    if isinstance(scorer, LabelScorer | RowScorer):
+    if isinstance(scorer, Scorer):
         return scorer
     if callable(scorer):
         return RowScorer(getattr(scorer, "__name__", type(scorer).__name__), scorer)

@@ -25,16 +25,22 @@ class Partitioned(NamedTuple):
 def split(corpus: Corpus, n_partitions: int | Literal["chunks"], seed: int) -> list[Partitioned]:
     """All the chunks dealt into partitions, or each chunk that has rows as a partition alone."""
     if n_partitions == "chunks" and corpus.lazy:
-        X, Y, zeros, *_ = _as_one(corpus)
+        X, Y, zeros, *_ = as_one(corpus)
         return [
             Partitioned(X.only([i]), Y.only([i]), zeros.only([i]), 1, [corpus.chunk_bytes[i]])
             for i in np.flatnonzero(corpus.lengths).tolist()
         ]
     if n_partitions == 1 or n_partitions == "chunks":
-        return [_as_one(corpus)]
+        return [as_one(corpus)]
     assert corpus.strata is not None
     partitions = corpus.strata.deal(n_partitions, seed).recut(corpus.lengths)
     return [Partitioned(corpus.X, corpus.Y, partitions, n_partitions, corpus.chunk_bytes)]
+
+
+def as_one(corpus: Corpus) -> Partitioned:
+    """All the rows as one partition."""
+    zeros = Chunks([call(np.zeros, length, np.int32) for length in corpus.lengths], corpus.lengths)
+    return Partitioned(corpus.X, corpus.Y, zeros, 1, corpus.chunk_bytes)
 
 
 def gather(data: Chunks, partitions: Chunks, partition: int, sample: Chunks | None = None) -> Lazy:
@@ -68,11 +74,6 @@ def shuffle(sources: list[Source], labels: Labels, n_partitions: int, seed: int)
         parts = [gather(source.chunks, partitions, each) for each in range(n_partitions)]
         shuffled.append(Chunks(parts, sizes))
     return shuffled
-
-
-def _as_one(corpus: Corpus) -> Partitioned:
-    zeros = Chunks([call(np.zeros, length, np.int32) for length in corpus.lengths], corpus.lengths)
-    return Partitioned(corpus.X, corpus.Y, zeros, 1, corpus.chunk_bytes)
 
 
 def _take(chunk: Matrix, partitions: Array, partition: int, sample: Array | None) -> Matrix:

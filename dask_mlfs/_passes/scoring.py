@@ -1,7 +1,7 @@
 """The second read: every scorer's scores in every partition."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +15,7 @@ from dask_mlfs._core.levels import Levels
 from dask_mlfs._core.scorers import (
     Folded,
     LabelScorer,
+    RankScorer,
     RowScorer,
     Scorer,
     finish,
@@ -31,7 +32,9 @@ from dask_mlfs._core.tables import (
     encode,
     find_margins,
 )
-from dask_mlfs._passes.partitions import Partitioned, draw_rows, gather, split
+from dask_mlfs._passes.groups import find_groups
+from dask_mlfs._passes.partitions import Partitioned, as_one, draw_rows, gather
+from dask_mlfs._passes.ranks import score_ranks
 from dask_mlfs._passes.survey import Corpus
 
 
@@ -58,7 +61,7 @@ class Scores(NamedTuple):
 
 def score_corpus(corpus: Corpus, request: Request, seed: int) -> Scores:
     """The `Scores` of the request's one scorer, on all the rows."""
-    [[scores]] = compute(score_partitions(corpus, split(corpus, 1, seed), request, seed), "scoring")
+    [[scores]] = compute(score_partitions(corpus, [as_one(corpus)], request, seed), "scoring")
     return scores
 
 
@@ -67,15 +70,18 @@ def score_partitions(
 ) -> list[Lazy]:
     """For each partition, a list with the `Scores` of each scorer.
 
-    If the tables need several sweeps, all but the last are run here.
+    If the tables or the ranks need several sweeps, all but the last are run here.
     """
     levels, varying, room = share(corpus.levels), share(corpus.columns.varying), capacity()
+    groups = cache(partial(find_groups, corpus, seed))
     results = []
     for split in splits:
         by_rows = [
-            _score_rows(split, scorer, varying, seed)
+            score_ranks(corpus, split, groups())
+            if isinstance(scorer, RankScorer)
+            else _score_rows(split, scorer, varying, seed)
             for scorer in request.scorers
-            if isinstance(scorer, RowScorer)
+            if not isinstance(scorer, LabelScorer)
         ]
         by_tables: Sequence[Lazy | tuple[()]] = [()] * split.n_partitions
         if request.label_scorers:

@@ -23,6 +23,7 @@ from dask_mlfs._core.csr import Array, to_csr
 from dask_mlfs._core.distinct import distinct_rows, merge_distinct
 from dask_mlfs._core.levels import QUANTILE_SAMPLE, Levels, find_levels
 from dask_mlfs._core.strata import Deck, count_strata, deal, rank_labels
+from dask_mlfs._core.value_counts import find_fractions
 
 _BYTES_PER_VALUE = 16
 """An index, a value and a slot."""
@@ -54,6 +55,10 @@ class Corpus(NamedTuple):
     levels: Levels
     positives: Array
     """(L,) the rows that have each label."""
+    most_labels: int
+    """The most labels that one row has."""
+    fractional: Array
+    """(M,) whether each feature has values that are not whole numbers."""
     strata: Strata | None
     lazy: bool
     """Whether the chunks are the user's. Those of data in memory depend on the machine."""
@@ -75,10 +80,13 @@ def survey(features: Source, labels: Labels, stratify: bool = False) -> Corpus:
     sample = map_reduce(Reduction(*sampling), X)
     positives = count_positives(labels.chunks)
     wanted = [listed(map_chunks(_size, X)), listed(map_chunks(n_rows, labels.chunks))]
-    wanted += [columns, sample, positives]
+    most_labels = map_reduce(Reduction(_most_labels, max), labels.chunks)
+    fractional = map_reduce(Reduction(find_fractions, add_fields), X)
+    wanted += [columns, sample, positives, most_labels, fractional]
     if stratify:
         wanted.append(survey_strata(labels.chunks, positives))
-    sizes, label_lengths, described, sampled, counts, *strata = compute(wanted, "surveying")
+    found = compute(wanted, "surveying")
+    sizes, label_lengths, described, sampled, counts, most, fractions, *strata = found
 
     lengths = [length for length, _ in sizes]
     require_same_rows(lengths, label_lengths)
@@ -91,6 +99,8 @@ def survey(features: Source, labels: Labels, stratify: bool = False) -> Corpus:
         described,
         find_levels(described, sampled),
         counts,
+        most,
+        fractions,
         Strata(Y, *strata[0]) if stratify else None,
         features.lazy,
     )
@@ -114,6 +124,10 @@ def survey_strata(Y: Chunks, positives: Lazy) -> Lazy:
 
 def _size(X: csr_array) -> tuple[int, int]:
     return X.shape[0], X.nnz
+
+
+def _most_labels(Y: csr_array) -> int:
+    return int(np.diff(Y.indptr).max(initial=0))
 
 
 def _positives(Y: csr_array) -> Array:

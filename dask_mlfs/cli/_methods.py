@@ -15,8 +15,13 @@ def add_method_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--method",
         default="dmmc",
-        help="dmmc (the default), dmmc-pairwise, mean, vote, or one scorer: "
+        help="dmmc (the default), dmmc-pairwise, mean, vote, kruskal, or one scorer: "
         "ig, mi, fscore, npmi, npmi_paper, chi2, relief",
+    )
+    parser.add_argument(
+        "--cutoff",
+        type=float,
+        help="for --method kruskal without -k: from 0 to 1, higher keeps fewer; default 0.01",
     )
     parser.add_argument("--seed", type=int, default=0, help="for every random choice; default 0")
 
@@ -27,4 +32,9 @@ def feature_count(text: str) -> int | float | str:
 
 
 def make_selector(options: argparse.Namespace) -> "mlfs.Selector":
-    return mlfs.make_selector(options.method, options.k, options.seed)
+    selector = mlfs.make_selector(options.method, options.k, options.seed)
+    if options.cutoff is None:
+        return selector
+    if options.method != "kruskal" or options.k != "auto":
+        raise ValueError("--cutoff decides how many to keep. It needs --method kruskal and no -k.")
+    return selector.set_params(cutoff=options.cutoff)

@@ -6,12 +6,14 @@ from dask_mlfs.selection._base import Selector
 from dask_mlfs.selection._dmmc import DMMCEFS
 from dask_mlfs.selection._ensemble import MeanEnsembleSelector, VoteEnsembleSelector
 from dask_mlfs.selection._filter import FilterSelector, score_features
+from dask_mlfs.selection._kruskal import KruskalFIDSelector
 from dask_mlfs.selection._methods import make_selector
 from dask_mlfs.selection._partition import partition
 
 __all__ = [
     "DMMCEFS",
     "FilterSelector",
+    "KruskalFIDSelector",
     "LabelScorer",
     "LabelTable",
     "MeanEnsembleSelector",

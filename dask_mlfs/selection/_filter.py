@@ -56,8 +56,8 @@ class FilterSelector(Selector):
     Parameters
     ----------
     scorer : str, callable, LabelScorer or RowScorer
-        "ig", "mi", "fscore", "npmi", "npmi_paper", "chi2" or "relief", or one of your own. A
-        function of X and Y is taken as a `RowScorer` on all the rows.
+        "ig", "mi", "fscore", "npmi", "npmi_paper", "chi2", "relief" or "kruskal", or one of your
+        own. A function of X and Y is taken as a `RowScorer` on all the rows.
     aggregate : {"sum", "mean", "max", "round_robin"}, optional
         How a per-label scorer's scores become one; by default in the scorer's own way. With
         "round_robin" the labels take turns to pick, and the n-th pick scores 1 / n.
@@ -67,7 +67,7 @@ class FilterSelector(Selector):
     keep_label_scores : bool
         Store `label_scores_`, which takes 8 M L bytes.
     random_state : int, RandomState or None
-        Seeds the rows that "relief" samples.
+        Seeds the rows that "relief" samples, and the clusters of "kruskal".
 
     Attributes
     ----------

@@ -10,6 +10,7 @@ from dask_mlfs.selection._base import Selector
 from dask_mlfs.selection._dmmc import DMMCEFS
 from dask_mlfs.selection._ensemble import MeanEnsembleSelector, VoteEnsembleSelector
 from dask_mlfs.selection._filter import FilterSelector
+from dask_mlfs.selection._kruskal import KruskalFIDSelector
 
 METHODS: dict[str, Callable[..., Selector]] = {
     "dmmc": DMMCEFS,
@@ -17,6 +18,7 @@ METHODS: dict[str, Callable[..., Selector]] = {
     "mean": MeanEnsembleSelector,
     "vote": VoteEnsembleSelector,
     **{name: partial(FilterSelector, name) for name in BUILT_IN},
+    "kruskal": KruskalFIDSelector,  # The same ranking as its filter, with its own "auto".
 }
 
 

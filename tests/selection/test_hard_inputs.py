@@ -51,7 +51,7 @@ def test_nothing_to_learn(method):
     assert not fit(method, X[:1], Y[:1]).scores_.any()
 
 
-@pytest.mark.parametrize("method", ["fscore", "ig", "mi", "dmmc", "mean", "relief"])
+@pytest.mark.parametrize("method", ["fscore", "ig", "mi", "dmmc", "mean", "relief", "kruskal"])
 def test_a_perfect_separator_ranks_first(method):
     X, Y = make()
     X[:, 20] = 0.1 + 0.2 * Y[:, 0]
@@ -73,7 +73,7 @@ def test_random_floats_have_almost_no_information(density):
     assert mlfs.score_features(X, y).max() < 0.003
 
 
-@pytest.mark.parametrize("method", ["dmmc", "chi2", "fscore", "relief"])
+@pytest.mark.parametrize("method", ["dmmc", "chi2", "fscore", "relief", "kruskal"])
 @pytest.mark.parametrize(("dtype", "top"), [(bool, 1), (np.int8, 127), (np.int32, 2**31 - 1)])
 def test_small_integer_types_do_not_wrap(method, dtype, top):
     X, Y = make("counts", n=2000)
@@ -87,7 +87,7 @@ def test_repeats_in_a_small_integer_type_do_not_wrap():
     assert fit("ig", X, [1, 0, 0]).transform(X).toarray().tolist() == [[200], [3], [0]]
 
 
-@pytest.mark.parametrize("method", ["dmmc", "dmmc-pairwise", "ig"])
+@pytest.mark.parametrize("method", ["dmmc", "dmmc-pairwise", "ig", "kruskal"])
 @pytest.mark.parametrize("extras", [(), (0,), (0, 1, -1)])
 def test_untidy_read_only_csr(method, extras):
     def untidy(matrix):

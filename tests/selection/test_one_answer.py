@@ -78,7 +78,7 @@ def test_local_schedulers(config):
         assert_same(fit(X, Y), expected)
 
 
-@pytest.mark.parametrize("method", ["dmmc", "dmmc-pairwise", "chi2"])
+@pytest.mark.parametrize("method", ["dmmc", "dmmc-pairwise", "chi2", "kruskal"])
 def test_a_cluster(method, client):
     data = mlfs.datasets.make_matrix(6000, 3000, 10, chunk_rows=700)
     with dask.config.set(scheduler="threads"):
