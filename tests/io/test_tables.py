@@ -33,6 +33,7 @@ def labelled(source, **options):
             for cell in ("\"['a', 'b']\"", "['a' 'b']", '"[""a"",""b""]"')
         ),
         CLEAN.replace(",", ";"),
+        CLEAN.replace("a|b", ' "a|b"'),
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         "Sightings,\n\n" + CLEAN.replace("text,labels", " Text ,LABELS"),
         CLEAN.replace("blue", ",\n\n \ntext,labels\nblue") + ",,,\n",
@@ -76,6 +77,11 @@ def test_labels_are_kept_as_typed(write):
     assert data.label_names == ["007", "NA", "None", "null"]
 
 
+def test_labels_that_are_nearly_the_same_get_a_warning(write):
+    with pytest.warns(UserWarning, match="kept apart: 'Oil', 'oil'"):
+        assert mlfs.read(write("text,labels\na,oil\nb,Oil", "t.csv")).label_names == ["Oil", "oil"]
+
+
 def test_one_separator_serves_all_blocks(write):
     path = write("text,labels\nx,Film Noir\ny,Film|Noir", "t.csv")
     assert labelled(path, block_size=1) == [("x", ["Film Noir"]), ("y", ["Film", "Noir"])]
@@ -117,7 +123,7 @@ def test_parquet_lists_of_ints(tmp_path, labels):
         (b"text,labels\n", "no row follows the header"),
         (b'text,labels\n"a\nb",x\n"c', "line 4: a quote is not closed"),
         (b'text,labels\n"a,x\n"b",y', "line 2: a quoted cell goes on"),
-        (b'text,labels\n"a\nb",x\n\nc,d,e', "line 5: the row has 3 cells, not 2"),
+        (b'text,labels\n"a\nb",x\n\nc,d,e', "line 5: expected 2 cells, but the row has 3"),
         (b"text,labels\na,x\ncaf\xe9,y", "line 3: the text is not UTF-8; pass encoding="),
         (b"text,labels\ra,x\r", "CR alone"),
         (b"text,text,labels\na,b,c", "more than one column is named 'text'"),

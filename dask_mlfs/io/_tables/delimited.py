@@ -106,7 +106,7 @@ class _Sheet(NamedTuple):
             if any(cells) and len(cells) != len(self.names):
                 short = len(cells) < len(self.names)
                 doubt = "is it cut short" if short else f"is a {self.dialect.delimiter!r} unquoted"
-                cause = f"the row has {len(cells)} cells, not {len(self.names)}; {doubt}?"
+                cause = f"expected {len(self.names)} cells, but the row has {len(cells)}; {doubt}?"
                 return BadLine(text.count(b"\n", 0, start), cause)
         return None
 

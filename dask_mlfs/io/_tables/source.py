@@ -1,5 +1,7 @@
 """From the tables of one source to a dataset, whatever their format."""
 
+import unicodedata
+import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -20,7 +22,7 @@ from dask_mlfs.io._format import Block, Options
 from dask_mlfs.io._parts import Part
 from dask_mlfs.io._pieces import KnownLines
 from dask_mlfs.io._tables import cells
-from dask_mlfs.io._tables.columns import Mismatch, respell, show
+from dask_mlfs.io._tables.columns import Mismatch, fold, respell, show
 from dask_mlfs.io._tables.nominal import plan_expansion
 from dask_mlfs.io._tables.roles import Roles, assign_roles, known_columns
 from dask_mlfs.io._tables.tags import Splitter, choose_splitter, take_tags
@@ -75,6 +77,8 @@ def read_tables(
         parts = parse([(table, _own_names(table, roles)) for table in tables], roles, options)
         kind, feature_names, features = _settle_features(parts, roles, options)
         label_names, labels = _settle_labels(parts, roles, sample, options)
+    for names in (feature_names, label_names):
+        _warn_of_twins(names, first.file)
     return assemble(parts, kind, feature_names, label_names, features, labels)
 
 
@@ -86,6 +90,15 @@ def _blaming(file: File) -> Iterator[None]:
         raise ReadError(file.name, None, str(error)) from None
     except BadLine as bad:
         raise KnownLines(file, 1).locate(bad) from None
+
+
+def _warn_of_twins(names: list[str], file: File) -> None:
+    """Names are kept as typed, so a slip of the hand makes a column of its own."""
+    forms = {name: fold(unicodedata.normalize("NFKC", name)).rstrip(".") for name in names}
+    uses = Counter(forms.values())
+    if twins := sorted((name for name in names if uses[forms[name]] > 1), key=forms.__getitem__):
+        message = f"{file.name}: these names are nearly the same, and are kept apart: {show(twins)}"
+        warnings.warn(message, stacklevel=2)
 
 
 def _known_names(options: Options) -> list[str]:

@@ -70,6 +70,8 @@ def take_tags(column: pa.Array, name: str) -> pa.Array:
         except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
             raise BadLine(0, f"column {name!r} holds {column.type}, not label names") from None
     tags = pc.utf8_trim_whitespace(cells.strings(column, name))
+    # CSV leaves its quotes in a cell that has a space before them.
+    tags = pc.replace_substring_regex(tags, r'^"([^"]*)"$', r"\1")
     if (unclosed := cells.matching(tags, r"""^\[['"\d][^\]]*$""")).any():
         raise cells.bad_cell(column, name, unclosed, "a list that is not closed")
     return tags
