@@ -15,13 +15,13 @@ _MOST_UNCLUSTERED_SETS = 3
 
 
 class Groups(NamedTuple):
-    """How rows are put into `count` groups."""
+    """How rows are put into groups."""
 
-    count: int
+    n_groups: int
     labels: Array
     """The columns of Y that tell the groups apart."""
     centers: Array | None = None
-    """(labels, count). Without them each label is a group, and rows with none form the last."""
+    """(labels, n_groups). Without them each label is a group, and rows with none form the last."""
     silhouettes: Array = np.empty(0)
     """Of 2, 3, ... clusters, as far as the search went."""
 
@@ -35,8 +35,8 @@ class Groups(NamedTuple):
         return groups
 
     def label_sets(self, universal: Array) -> Array:
-        """(count, L) the centres as rows of Y, given the mask of labels that all rows have."""
-        sets = np.tile(universal.astype(np.int8), (self.count, 1))
+        """(n_groups, L) the centres as rows of Y, given the mask of labels that all rows have."""
+        sets = np.tile(universal.astype(np.int8), (self.n_groups, 1))
         if self.centers is None:
             sets[np.arange(len(self.labels)), self.labels] = 1
         else:

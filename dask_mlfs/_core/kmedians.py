@@ -84,7 +84,7 @@ def _settle(sets: Rows, weights: Array, centers: Array) -> tuple[Array, Array]:
             sizes[clusters[row]] += weights[row]
         costs = weights * distances
         if sizes.min() == 0:
-            _place(sets, costs.argmax(), centers, sizes.argmin())
+            _place(sets, int(costs.argmax()), centers, int(sizes.argmin()))
         elif costs.sum() < least:
             least = costs.sum()
             _move_to_medians(sets, weights, clusters, sizes, votes, centers)

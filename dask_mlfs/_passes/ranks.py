@@ -36,7 +36,7 @@ _WAITING_COPIES = 4
 def score_ranks(corpus: Corpus, split: Partitioned, groups: Groups) -> list[Lazy]:
     """Each partition's H for all features. All sweeps but the last are run here."""
     assigned = map_chunks(Groups.assign, share(groups), split.Y)
-    shape = split.n_partitions, groups.count
+    shape = split.n_partitions, groups.n_groups
     sizes = map_reduce(Reduction(_group_sizes, add_fields), split.partitions, assigned, shape)
     if len(split.X.parts) == 1:  # Its counts are about as large as the chunk, which fits.
         sweeps = [[0, corpus.n_features]]

@@ -1,4 +1,4 @@
-"""The Kruskal-Wallis filter with the FID cut, of Linja et al. (2023)."""
+"""The Kruskal-Wallis filter with the FID cut, of Linja et al."""
 
 from typing import Any
 
@@ -99,7 +99,7 @@ class KruskalFIDSelector(Selector):
     def _rank(self, corpus: Corpus, k: int | None, seed: int) -> tuple[Array, Array, int]:
         groups = find_groups(corpus, seed, self.n_clusters)
         [scores] = compute(score_ranks(corpus, as_one(corpus), groups), "ranking")
-        self.n_clusters_ = groups.count
+        self.n_clusters_ = groups.n_groups
         self.cluster_centers_ = groups.label_sets(corpus.positives == corpus.n_rows)
         self.cluster_counts_ = np.arange(len(groups.silhouettes)) + 2
         self.silhouettes_ = groups.silhouettes.copy()
