@@ -2,8 +2,11 @@ from . import datasets as datasets
 from . import io as io
 from . import metrics as metrics
 from ._blocks.progress import show_progress as show_progress
+from .classification import AdaBoostMHClassifier as AdaBoostMHClassifier
+from .classification import ChainClassifier as ChainClassifier
 from .classification import Classifier as Classifier
 from .classification import MLMLMClassifier as MLMLMClassifier
+from .classification import make_classifier as make_classifier
 from .datasets import reduce as reduce
 from .datasets import vectorize as vectorize
 from .evaluation import MultilabelStratifiedKFold as MultilabelStratifiedKFold

@@ -21,9 +21,15 @@ SELECTORS = [
     mlfs.DMMCEFS(redundancy="pairwise"),
     mlfs.KruskalFIDSelector(),
 ]
+CLASSIFIERS = [
+    mlfs.MLMLMClassifier(),
+    mlfs.MLMLMClassifier(thresholds="tuned"),
+    mlfs.AdaBoostMHClassifier(20),
+    *(mlfs.ChainClassifier(base) for base in ("svm", "vote", RidgeClassifier())),
+]
 
 
-@estimator_checks.parametrize_with_checks([*SELECTORS, mlfs.MLMLMClassifier()])
+@estimator_checks.parametrize_with_checks([*SELECTORS, *CLASSIFIERS])
 def test_estimator_checks(estimator, check):
     check(estimator)
 

@@ -1,6 +1,6 @@
 """Progress bars on stderr, one for each pass that takes long enough to need one."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from typing import Any
@@ -33,6 +33,13 @@ def track_local(title: str) -> AbstractContextManager[Any]:
     from tqdm.dask import TqdmCallback
 
     return TqdmCallback(**_style(title))
+
+
+def track_steps(steps: range, title: str) -> Iterable[int]:
+    """Follow a loop of many short passes."""
+    from tqdm.auto import tqdm
+
+    return tqdm(steps, **_style(title) | {"unit": "round"}) if _shown.get() else steps
 
 
 def track_cluster(client: Any, futures: list[Any], title: str) -> None:

@@ -12,6 +12,7 @@ import dask.threaded
 import scipy.linalg  # noqa: F401  Loads its own BLAS, so that the limit below finds it.
 from dask.base import get_scheduler
 from dask.system import CPU_COUNT
+from dask.utils import format_bytes
 from threadpoolctl import ThreadpoolController
 
 from dask_mlfs._blocks import progress
@@ -86,6 +87,17 @@ def capacity(here: bool = False) -> Capacity:
             return Capacity(sum(w["nthreads"] for w in workers), memory)
     threads = dask.config.get("num_workers", None) or CPU_COUNT
     return Capacity(threads, _local_memory() // threads)
+
+
+def require_room(nbytes: float, what: str, advice: str, on_workers: bool = False) -> None:
+    """Refuse early what this process, or else each worker too, would have to hold and cannot."""
+    limits = {"this process has": _local_memory()}
+    if on_workers and _ambient_client():
+        limits["a worker's thread has"] = capacity().memory
+    for holder, limit in limits.items():
+        if nbytes > limit:
+            needed, held = format_bytes(int(nbytes)), format_bytes(limit)
+            raise MemoryError(f"{what} need {needed}, and {holder} {held}. {advice}")
 
 
 def workers_see(path: Path) -> bool:

@@ -34,9 +34,13 @@ class Tile:
     nbytes: int
 
 
-def cut_table(n_rows: int, row_bytes: int, capacity: Capacity, n_tables: int = 1) -> list[range]:
+def cut_table(
+    n_rows: int, row_bytes: int, capacity: Capacity, n_tables: int = 1, per_thread: int = 2
+) -> list[range]:
     """Ranges of a table's rows that make good tiles: enough for all threads, and none large."""
-    shared_out = max(n_tables * n_rows * row_bytes // (2 * capacity.threads), _SMALLEST_TILE)
+    shared_out = max(
+        n_tables * n_rows * row_bytes // (per_thread * capacity.threads), _SMALLEST_TILE
+    )
     tile_bytes = min(shared_out, _LARGEST_TILE, capacity.memory // _SWEEP_SHARE)
     step = max(-(-tile_bytes // row_bytes), 1)
     return [range(start, min(start + step, n_rows)) for start in range(0, n_rows, step)]

@@ -2,7 +2,7 @@
 
 A feature that is non-zero in at most half of the rows is present or absent. Any other is *graded*:
 cut at its quantiles. Counting works on *slots*. Slot j is feature j, and each graded feature has
-`MAX_LEVELS` more slots after the last feature. Its values move there, except those that share a
+`width` more slots after the last feature. Its values move there, except those that share a
 level with zero, so that level is what the others leave and zeros need never be visited.
 """
 
@@ -26,7 +26,7 @@ class Levels(NamedTuple):
     graded: Array
     """(D,) the graded features, ascending."""
     cuts: Array
-    """(D, MAX_LEVELS - 1) the lowest value of each level but the first, padded with infinity."""
+    """(D, width - 1) the lowest value of each level but the first, padded with infinity."""
     zero_level: Array
     """(D,) the level that holds the feature's zeros, or -1 if it has none."""
     offsets: Array
@@ -35,8 +35,12 @@ class Levels(NamedTuple):
     """(M,) each feature's least value."""
 
     @property
+    def width(self) -> int:
+        return self.cuts.shape[1] + 1
+
+    @property
     def n_slots(self) -> int:
-        return len(self.offsets) + len(self.graded) * MAX_LEVELS
+        return len(self.offsets) + len(self.graded) * self.width
 
     def encode(self, X: csr_array) -> csr_array:
         """X with slots for columns, and with the offsets taken off its values."""
@@ -47,9 +51,15 @@ class Levels(NamedTuple):
             slots = _slots(rows_of(X), grade, self.cuts, self.zero_level)
         return assemble(subtract_offsets(X, self.offsets), slots, X.indptr, self.n_slots)
 
+    def indicate(self, X: csr_array) -> csr_array:
+        """A 1 in each slot that a row holds."""
+        slots = self.encode(X)
+        slots.data = np.ones(slots.nnz, np.int8)
+        return slots
+
     def by_level(self, by_slot: Array) -> Array:
-        """(..., slots) to (..., D, MAX_LEVELS), with nothing for the level of zero."""
-        shape = (*by_slot.shape[:-1], len(self.graded), MAX_LEVELS)
+        """(..., slots) to (..., D, width), with nothing for the level of zero."""
+        shape = (*by_slot.shape[:-1], len(self.graded), self.width)
         return by_slot[..., len(self.offsets) :].reshape(shape)
 
     def by_feature(self, by_slot: Array) -> Array:
@@ -61,26 +71,26 @@ class Levels(NamedTuple):
     def marks(self, features: Array) -> tuple[Array, Array]:
         """The slots that tell `features` from their zero levels, and each one's place in it."""
         n_levels = np.isfinite(self.cuts).sum(axis=1, keepdims=True) + 1
-        level = np.arange(MAX_LEVELS)
+        level = np.arange(self.width)
         used = (level < n_levels) & (level != self.zero_level[:, None])
         is_graded = np.isin(features, self.graded)
         grades = np.searchsorted(self.graded, features[is_graded])
         which, levels = np.nonzero(used[grades])
-        slots = np.r_[features[~is_graded], len(self.offsets) + grades[which] * MAX_LEVELS + levels]
+        slots = np.r_[features[~is_graded], len(self.offsets) + grades[which] * self.width + levels]
         owners = np.r_[np.flatnonzero(~is_graded), np.flatnonzero(is_graded)[which]]
         order = owners.argsort(kind="stable")
         return slots[order], owners[order]
 
 
-def find_levels(columns: Columns, sample: Distinct) -> Levels:
+def find_levels(columns: Columns, sample: Distinct, n_levels: int | None = None) -> Levels:
     """Choose the graded features on all rows, and their cuts on a sample."""
     graded = np.flatnonzero((2 * columns.present > columns.n_rows) & columns.varying)
     values = take_columns(sample.rows, graded).toarray(order="F")
     # Each level adds about 1 / 2N of chance information, so small data gets fewer.
-    n_quantiles = int(np.clip(np.sqrt(columns.n_rows) / 5, 2, MAX_LEVELS))
+    n_quantiles = n_levels or int(np.clip(np.sqrt(columns.n_rows) / 5, 2, MAX_LEVELS))
     # The extremes, with no weight, give a cut to a feature that looks constant in the sample.
     weights = np.r_[sample.counts, 0, 0]
-    cuts = np.full((len(graded), MAX_LEVELS - 1), np.inf)
+    cuts = np.full((len(graded), max(n_quantiles, MAX_LEVELS) - 1), np.inf)
     for grade, feature in enumerate(graded):
         seen = np.r_[values[:, grade], columns.low[feature], columns.high[feature]]
         found = _quantile_cuts(seen, weights, n_quantiles)
@@ -93,7 +103,7 @@ def find_levels(columns: Columns, sample: Distinct) -> Levels:
 def _quantile_cuts(values: Array, weights: Array, n_quantiles: int) -> Array:
     """The gaps between distinct values that lie nearest to the quantiles; all gaps, if few."""
     distinct, group = np.unique(values, return_inverse=True)
-    if len(distinct) <= MAX_LEVELS:
+    if len(distinct) <= max(n_quantiles, MAX_LEVELS):
         return distinct[1:]
     below = np.bincount(group, weights).cumsum()[:-1]
     targets = weights.sum() * np.arange(1, n_quantiles) / n_quantiles
@@ -109,8 +119,8 @@ def _slots(rows: Rows, grade_of: Array, cuts: Array, zero_level: Array) -> Array
         grade = grade_of[slot]
         if grade >= 0:
             level = 0
-            for cut in range(MAX_LEVELS - 1):
+            for cut in range(cuts.shape[1]):
                 level += rows.data[entry] >= cuts[grade, cut]
-            moved = len(grade_of) + grade * MAX_LEVELS + level
+            moved = len(grade_of) + grade * (cuts.shape[1] + 1) + level
             slots[entry] = slot if level == zero_level[grade] else moved
     return slots

@@ -52,8 +52,7 @@ def _narrow(X: csr_array, Y: csr_array, wanted: tuple[Levels, Array, Array | Non
     paired = values = take_columns(X, features)
     values.data = subtract_offsets(values, levels.offsets[features])
     if marks is not None:
-        paired = take_columns(levels.encode(X), marks)
-        paired.data[:] = 1
+        paired = take_columns(levels.indicate(X), marks)
     return _Narrowed(values, paired, Y)
 
 

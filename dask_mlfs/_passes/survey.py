@@ -20,7 +20,7 @@ from dask_mlfs._blocks.inputs import Labels, Source, require_same_rows
 from dask_mlfs._blocks.run import compute
 from dask_mlfs._core.columns import Columns, describe_columns, merge_columns
 from dask_mlfs._core.csr import Array, to_csr
-from dask_mlfs._core.distinct import distinct_rows, merge_distinct
+from dask_mlfs._core.distinct import Distinct, distinct_rows, merge_distinct
 from dask_mlfs._core.levels import QUANTILE_SAMPLE, Levels, find_levels
 from dask_mlfs._core.strata import Deck, count_strata, deal, rank_labels
 from dask_mlfs._core.value_counts import find_fractions
@@ -52,6 +52,8 @@ class Corpus(NamedTuple):
     lengths: list[int]
     chunk_bytes: list[int]
     columns: Columns
+    sample: Distinct
+    """The rows that quantiles come from."""
     levels: Levels
     positives: Array
     """(L,) the rows that have each label."""
@@ -97,6 +99,7 @@ def survey(features: Source, labels: Labels, stratify: bool = False) -> Corpus:
         lengths,
         [values * _BYTES_PER_VALUE for _, values in sizes],
         described,
+        sampled,
         find_levels(described, sampled),
         counts,
         most,

@@ -1,15 +1,18 @@
 """What every classifier starts from."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
+import numpy as np
 from scipy.sparse import csr_array
 
-from dask_mlfs._blocks.chunks import Chunks, map_chunks
+from dask_mlfs._blocks.chunks import Chunks, Reduction, map_chunks, map_reduce
 from dask_mlfs._blocks.graph import Lazy, tree
 from dask_mlfs._blocks.inputs import Labels, Source, aligned
 from dask_mlfs._blocks.run import compute
 from dask_mlfs._core.csr import Array, stack_rows, to_csr
 from dask_mlfs._passes.partitions import draw_rows
+from dask_mlfs._passes.subsets import deal_folds, hold_out
 from dask_mlfs._passes.survey import count_positives
 
 
@@ -20,6 +23,7 @@ class Training(NamedTuple):
     labels: Labels
     positives: Array
     """(L,) the rows that have each label."""
+    n_unlabelled: int
 
     @property
     def X(self) -> Chunks:
@@ -37,13 +41,28 @@ class Training(NamedTuple):
 def open_training(features: Source, labels: Labels) -> Training:
     """Align the chunks, and count the labels in one read of Y."""
     X, Y = aligned(features.chunks, labels.chunks)
-    [positives] = compute([count_positives(Y)], "counting labels")
-    return Training(features._replace(chunks=X), labels._replace(chunks=Y), positives)
+    unlabelled = map_reduce(Reduction(_count_unlabelled, sum), Y)
+    counts = compute([count_positives(Y), unlabelled], "counting labels")
+    return Training(features._replace(chunks=X), labels._replace(chunks=Y), *counts)
+
+
+def folds(training: Training, n_folds: int, seed: int) -> Iterator[list[Training]]:
+    """For each stratified fold, the rows outside it and the rows in it."""
+    dealt = deal_folds(training.Y, n_folds, seed)
+    for fold in range(n_folds):
+        yield [
+            open_training(*(each._replace(chunks=rows.of(each.chunks)) for each in training[:2]))
+            for rows in hold_out(dealt, fold)
+        ]
 
 
 def sample_rows(data: Chunks, size: int, seed: int) -> Lazy:
     """At most `size` seeded rows as one CSR chunk: the same rows for X as for Y."""
     return tree(stack_rows, map_chunks(_take, data, draw_rows(data, size, seed)).parts, 32)
+
+
+def _count_unlabelled(Y: csr_array) -> int:
+    return int(np.count_nonzero(np.diff(Y.indptr) == 0))
 
 
 def _take(chunk: Array | csr_array, rows: Array | None) -> csr_array:

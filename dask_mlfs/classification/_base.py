@@ -1,28 +1,44 @@
 """What all classifiers share: they check their input, fit one model of label scores, and answer."""
 
+import warnings
 from abc import abstractmethod
 from collections.abc import Callable
 from functools import partial
+from itertools import islice
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from dask_mlfs._blocks.chunks import map_chunks
-from dask_mlfs._blocks.estimator import check_count, check_features, draw_seed
+from dask_mlfs._blocks.chunks import Chunks, Reduction, add_fields, map_chunks, map_reduce
+from dask_mlfs._blocks.estimator import check_count, check_features, check_option, draw_seed
 from dask_mlfs._blocks.graph import share
 from dask_mlfs._blocks.inputs import deliver, open_labels
+from dask_mlfs._blocks.run import compute
 from dask_mlfs._core import decisions
 from dask_mlfs._core.csr import Array
-from dask_mlfs._passes.training import Training, open_training
+from dask_mlfs._core.thresholds import choose_rule, count_scores
+from dask_mlfs._passes.training import Training, folds, open_training
 
 _ANSWER_BYTES = 2**25
+_N_FOLDS = 5
+_ROWS_TO_TUNE = 20_000
+_LEAST_ROWS_TO_TUNE = 20
+_FEW_UNLABELLED = 0.02
 
 
 class Classifier(ClassifierMixin, BaseEstimator):
     """A scikit-learn classifier whose answers are lazy on Dask input, and eager on any other.
+
+    Parameters
+    ----------
+    thresholds : {"plain", "tuned"}
+        "plain" is the method's own threshold. "tuned" sets one for each label, for the best mean of
+        micro- and macro-F1 on held-out rows: up to five more fits, each without one fold.
+    random_state : int, RandomState or None
+        Seeds the folds and any sample of rows.
 
     Attributes
     ----------
@@ -37,6 +53,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         Whether a row with no such label gets its best one.
     """
 
+    thresholds: str
     random_state: Any
 
     def fit(self, X: Any, y: Any) -> Self:
@@ -48,15 +65,21 @@ class Classifier(ClassifierMixin, BaseEstimator):
         y : the same, of shape (N, L) with 0/1 or -1/+1, or of shape (N,) with classes
         """
         self._check_parameters()
+        check_option(self.thresholds, "thresholds", ("plain", "tuned"))
         training = open_training(check_features(self, X, reset=True), open_labels(y))
-        labels = training.labels
-        self.multilabel_ = labels.classes is None
-        self.classes_ = np.arange(len(labels.names)) if self.multilabel_ else labels.classes
-        self.label_dtype_ = labels.dtype.str
-        self.label_names_, self.label_counts_ = labels.names, training.positives
-        threshold = self._fit(training, draw_seed(self.random_state))
-        self.at_least_one_ = False
-        self.thresholds_ = np.where(training.positives > 0, threshold, 1.0)
+        seed = draw_seed(self.random_state)
+        self._fit_plainly(training, seed)
+        if self._tunes(training):
+            self._set_rule(self._count_held_out(training, seed), training)
+        return self
+
+    def tune_thresholds(self, X: Any, y: Any) -> Self:
+        """Set the thresholds on rows that the fit has not seen, with the labels in the same order."""
+        check_is_fitted(self)
+        held_out = open_training(check_features(self, X, reset=False), open_labels(y))
+        if len(held_out.positives) != len(self.label_counts_):
+            raise ValueError(f"y must have the {len(self.label_counts_)} label(s) of the fit.")
+        self._set_rule(self._count_scores(held_out), held_out)
         return self
 
     def predict(self, X: Any) -> Any:
@@ -92,6 +115,44 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def _model(self) -> decisions.Model:
         """What workers need to score rows."""
 
+    def _fit_plainly(self, training: Training, seed: int) -> None:
+        labels = training.labels
+        self.multilabel_ = labels.classes is None
+        self.classes_ = np.arange(len(labels.names)) if labels.classes is None else labels.classes
+        self.label_names_, self.label_counts_ = labels.names, training.positives
+        self.label_dtype_ = labels.dtype.str
+        self.at_least_one_ = False
+        self.thresholds_ = np.where(training.positives > 0, self._fit(training, seed), 1.0)
+
+    def _tunes(self, training: Training) -> bool:
+        return self.thresholds == "tuned" and training.n_rows >= _LEAST_ROWS_TO_TUNE
+
+    def _count_held_out(self, training: Training, seed: int) -> Array:
+        """`count_scores` for rows that the model which scores them has not seen."""
+        counts = []
+        for kept, held_out in islice(
+            folds(training, _N_FOLDS, seed), -(-_N_FOLDS * _ROWS_TO_TUNE // training.n_rows)
+        ):
+            twin = clone(self)
+            with warnings.catch_warnings(action="ignore", category=UserWarning):  # Said already.
+                twin._fit_plainly(kept, seed)
+            counts.append(twin._count_scores(held_out))
+        return add_fields(counts)
+
+    def _count_scores(self, rows: Training) -> Array:
+        X, Y = (each.at_most(self._rows_in_a_chunk) for each in (rows.X, rows.Y))
+        scores = self._map(X, np.asarray)
+        return compute([map_reduce(Reduction(count_scores, add_fields), scores, Y)], "tuning")[0]
+
+    def _set_rule(self, counts: Array, rows: Training) -> None:
+        tagged = len(self.label_counts_) > 1 and rows.n_unlabelled <= _FEW_UNLABELLED * rows.n_rows
+        thresholds, self.at_least_one_ = choose_rule(counts, tagged)
+        self.thresholds_ = np.where(self.label_counts_ > 0, thresholds, 1.0)
+
+    @property
+    def _rows_in_a_chunk(self) -> int:
+        return max(_ANSWER_BYTES // (8 * len(self.label_counts_)), 1)
+
     @property
     def _flipped(self) -> bool:
         return bool(self.label_names_[0] == self.classes_[0])
@@ -101,12 +162,15 @@ class Classifier(ClassifierMixin, BaseEstimator):
         return decisions.Rule(self.thresholds_, self.at_least_one_)
 
     def _answer(self, X: Any, decide: Callable[[Array], Array]) -> Any:
-        features, seen = check_features(self, X, reset=False), self.label_counts_ > 0
-        chunks = features.chunks.at_most(max(_ANSWER_BYTES // (8 * len(seen)), 1))
-        if not features.lazy:
-            chunks = chunks.at_most(1024 + features.chunks.bounds[-1] // 64)
-        answers = map_chunks(decisions.answer, chunks, share(self._model()), seen, decide)
-        return deliver(answers, features, decide(np.empty((0, len(seen)))))
+        features = check_features(self, X, reset=False)
+        chunks = features.chunks.at_most(self._rows_in_a_chunk)
+        if not features.lazy:  # A chunk of features may be too little to share out, yet much work.
+            chunks = chunks.at_most(1024 + chunks.bounds[-1] // 64)
+        empty = decide(np.empty((0, len(self.label_counts_))))
+        return deliver(self._map(chunks, decide), features, empty)
+
+    def _map(self, X: Chunks, decide: Callable[[Array], Array]) -> Chunks:
+        return map_chunks(decisions.answer, X, share(self._model()), self.label_counts_ > 0, decide)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "thresholds_")

@@ -7,11 +7,12 @@ import numpy as np
 from dask_mlfs._blocks.chunks import map_chunks
 from dask_mlfs._blocks.estimator import check_count, check_number, check_option
 from dask_mlfs._blocks.graph import share
-from dask_mlfs._blocks.run import capacity
+from dask_mlfs._blocks.run import capacity, require_room
 from dask_mlfs._core import mlm
 from dask_mlfs._core.csr import Array
 from dask_mlfs._core.distances import index_points, scale_columns
 from dask_mlfs._core.scorers import find_scorer
+from dask_mlfs._core.thresholds import count_scores
 from dask_mlfs._passes.mlm import (
     CHOOSERS,
     Budget,
@@ -51,6 +52,8 @@ class MLMLMClassifier(Classifier):
     power : float, optional
         By default, the one of 2^3, 2^3.05, ..., 2^6 with the least ranking loss; up to 2^9 if not
         all rows are reference points.
+    thresholds : {"plain", "tuned"}
+        As for `Classifier`. "tuned" uses the leave-one-out scores, so it costs no further fit.
     random_state : int, RandomState or None
         Seeds the samples, which only data too large for an exact fit needs.
 
@@ -88,12 +91,14 @@ class MLMLMClassifier(Classifier):
         reference_selection: Literal["random", "stratified", "spread"] = "random",
         feature_weights: Any = None,
         power: float | None = None,
+        thresholds: Literal["plain", "tuned"] = "plain",
         random_state: Any = None,
     ) -> None:
         self.n_references = n_references
         self.reference_selection = reference_selection
         self.feature_weights = feature_weights
         self.power = power
+        self.thresholds = thresholds
         self.random_state = random_state
 
     def _check_parameters(self) -> None:
@@ -113,7 +118,8 @@ class MLMLMClassifier(Classifier):
             self.label_sets_.shape[0],
         )
         self.n_tuning_rows_ = sample.tuning_X.shape[0]
-        self._require_room()
+        needed = 8 * self.n_references_ * (1.5 * self.n_references_ + 3 * self.n_label_sets_)
+        require_room(needed, f"{self.n_references_:,} reference points", "Lower n_references.")
 
         points = index_points(self.references_)
         self.alpha_ = find_alpha(self.references_, points)
@@ -131,7 +137,12 @@ class MLMLMClassifier(Classifier):
             tuned.power,
             tuned.threshold,
         )
+        if self._tunes(training):
+            self._left_out = count_scores(tuned.scores, sample.tuning_Y)
         return self.threshold_
+
+    def _count_held_out(self, training: Training, seed: int) -> Array:
+        return vars(self).pop("_left_out")
 
     def _model(self) -> mlm.Model:
         points = index_points(self.references_)
@@ -152,15 +163,6 @@ class MLMLMClassifier(Classifier):
         count = training.n_rows if self.n_references == "all" else int(self.n_references)
         n_sets = _EXACT_ROWS if training.n_rows <= _EXACT_ROWS else min(max(count, 1000), fitting)
         return Budget(count, count, n_sets, max(_TUNING_ROWS, count))
-
-    def _require_room(self) -> None:
-        room = capacity(here=True)
-        needed = 8 * self.n_references_ * (1.5 * self.n_references_ + 3 * self.n_label_sets_)
-        if needed > room.threads * room.memory:
-            raise MemoryError(
-                f"{self.n_references_:,} reference points need {needed / 1e9:.1f} GB in this "
-                'process, which is more than there is. Lower n_references, or use "auto".'
-            )
 
     def _scales(self, training: Training, seed: int) -> Array | None:
         if self.feature_weights is None:

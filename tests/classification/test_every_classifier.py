@@ -4,11 +4,17 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from samples import CONTAINERS, LAZY, dense, make
 from sklearn.base import clone
+from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
 import dask_mlfs as mlfs
 
-CLASSIFIERS = [mlfs.MLMLMClassifier(random_state=0)]
+CLASSIFIERS = [
+    *(mlfs.make_classifier(name, "plain", 0) for name in ("mlm", "vote")),
+    mlfs.AdaBoostMHClassifier(10),
+    mlfs.ChainClassifier("svm", thresholds="tuned", random_state=0),
+    mlfs.ChainClassifier(LogisticRegression(tol=1e-10)),
+]
 
 
 @pytest.fixture(params=CLASSIFIERS, ids=repr)

@@ -1,0 +1,123 @@
+"""Classifier chains."""
+
+import warnings
+from typing import Any, Literal
+
+from scipy.sparse import issparse
+from sklearn.base import is_classifier
+
+from dask_mlfs._blocks.estimator import check_count, check_number
+from dask_mlfs._blocks.run import compute
+from dask_mlfs._core.chain import Chain, Foreign, Linear, Neighbours
+from dask_mlfs._core.distances import index_points
+from dask_mlfs._core.levels import Levels
+from dask_mlfs._passes import chain
+from dask_mlfs._passes.survey import Corpus, survey
+from dask_mlfs._passes.training import Training
+from dask_mlfs.classification._base import Classifier
+
+BASES = ("svm", "knn", "nb", "vote")
+
+
+class ChainClassifier(Classifier):
+    """One model for each label, which sees the features and the labels before it.
+
+    Links train in parallel, on the true earlier labels, and predict in order.
+
+    Parameters
+    ----------
+    base : {"svm", "knn", "nb", "vote"} or a scikit-learn classifier
+        A linear SVM; the 5 nearest neighbours; naive Bayes on the features' levels; or the
+        majority of those three at each link.
+    C : float
+        The SVM's cost of errors.
+    max_rows : int, optional
+        Naive Bayes is exact on data of any size. The others need their rows in one worker, and take
+        a stratified sample of at most this many. By default they take as many as fit, and warn if
+        that is not all.
+    thresholds, random_state
+        As for `Classifier`.
+
+    Attributes
+    ----------
+    n_rows_used_ : int
+    svm_weights_, bayes_weights_ : ndarray of shape (inputs + 1 + L, L)
+        For the features or their levels, a constant, and the earlier labels.
+    bayes_levels_ : tuple of ndarray
+    neighbours_, neighbour_labels_ : csr_array
+    estimators_ : list
+        For a scikit-learn base. A label that never varied has its value in place of a classifier.
+
+    Examples
+    --------
+    >>> import dask_mlfs as mlfs
+    >>> X = [[3, 0], [3, 3], [0, 3], [0, 0]]
+    >>> Y = [[1, 0], [1, 1], [0, 1], [0, 0]]
+    >>> mlfs.ChainClassifier("svm").fit(X, Y).predict([[0, 3]])
+    array([[0, 1]])
+    """
+
+    def __init__(
+        self,
+        base: Any = "svm",
+        *,
+        C: float = 0.1,
+        max_rows: int | None = None,
+        thresholds: Literal["plain", "tuned"] = "plain",
+        random_state: Any = None,
+    ) -> None:
+        self.base = base
+        self.C = C
+        self.max_rows = max_rows
+        self.thresholds = thresholds
+        self.random_state = random_state
+
+    def _check_parameters(self) -> None:
+        if self.base not in BASES and not (hasattr(self.base, "fit") and is_classifier(self.base)):
+            raise ValueError(f"base must be one of {BASES} or a classifier, not {self.base!r}.")
+        check_number(self.C, "C", 1e-12, 1e12)
+        if self.max_rows is not None:
+            check_count(self.max_rows, "max_rows")
+
+    def _fit(self, training: Training, seed: int) -> float:
+        corpus = survey(training.features, training.labels, stratify=self.base != "nb")
+        self.n_rows_used_ = corpus.n_rows
+        if self.base != "nb":
+            self._fit_in_memory(corpus, not issparse(training.features.empty), seed)
+        if self.base in ("nb", "vote"):
+            self.bayes_weights_, self.bayes_levels_ = (
+                chain.train_bayes(corpus),
+                tuple(corpus.levels),
+            )
+        return 0.5
+
+    def _fit_in_memory(self, corpus: Corpus, dense: bool, seed: int) -> None:
+        step = chain.sampling_step(corpus, self.max_rows, dense and self.base not in BASES)
+        self.n_rows_used_ = -(-corpus.n_rows // step)
+        if step > 1 and not self.max_rows:
+            warnings.warn(
+                f"The chain trains on a stratified sample of {self.n_rows_used_:,} of the "
+                f"{corpus.n_rows:,} rows, which is what one worker's memory holds. Set max_rows to "
+                'choose the size, or use base="nb" for all rows.',
+                stacklevel=4,
+            )
+        X, Y = chain.gather_rows(corpus, step, seed)
+        if self.base in ("svm", "vote"):
+            self.svm_weights_ = chain.train_svm(corpus, X, Y, self.C)
+        if self.base in ("knn", "vote"):
+            self.neighbours_, self.neighbour_labels_ = compute([X, Y], "gathering")
+        if self.base not in BASES:
+            self.dense_input_ = dense
+            self.estimators_ = chain.train_foreign(corpus, X, Y, self.base, dense)
+
+    def _model(self) -> Chain:
+        bases: list[Linear | Neighbours | Foreign] = []
+        if hasattr(self, "svm_weights_"):
+            bases.append(Linear(self.svm_weights_))
+        if hasattr(self, "bayes_weights_"):
+            bases.append(Linear(self.bayes_weights_, Levels(*self.bayes_levels_)))
+        if hasattr(self, "neighbours_"):
+            bases.append(Neighbours(index_points(self.neighbours_), self.neighbour_labels_))
+        if hasattr(self, "estimators_"):
+            bases.append(Foreign(self.estimators_, self.dense_input_))
+        return Chain(bases, len(self.label_counts_))
