@@ -2,8 +2,8 @@
 
 The weight of a row and label is exp(-y F). F is a bias for the label, plus a step for each stump
 that *fires* on the row: the row is on the side of it that does not hold zero. A round therefore
-changes only the rows on which its stump fires, apart from a factor for each label. No row stores its
-weight, which follows from the stumps, so a round's tasks depend on the data and the model alone.
+changes only the rows on which its stump fires, apart from a factor for each label. A row's weight
+follows from the stumps and is never stored, so a round's tasks need only the data and the model.
 """
 
 from collections.abc import Sequence
@@ -60,7 +60,7 @@ class Question(NamedTuple):
 def sum_weights(
     question: Question, labels: range, chunks: Sequence[tuple[csr_array, csr_array]]
 ) -> Array:
-    """(2, slots + 1, labels) positive and negative weights, bias aside: by slot, and last in all."""
+    """(2, slots + 1, labels) positive and negative weights, bias aside, by slot and in all."""
     sums = np.zeros((2, len(question.factor_of) + 1, len(labels)))
     factors = np.ascontiguousarray(question.factors[:, labels.start : labels.stop])
     for slots, Y in chunks:
@@ -174,7 +174,8 @@ def _add_weights(
             if factor_of[slot] >= 0:
                 _multiply(weights, factors[factor_of[slot]])
         for label in Y.indices[Y.indptr[row] : Y.indptr[row + 1]]:
-            if 0 <= (own := label - first_label) < len(weights):
+            own = label - first_label
+            if 0 <= own < len(weights):
                 weight, weights[own] = 1 / weights[own], 0
                 positive[-1, own] += weight
                 for slot in slots:

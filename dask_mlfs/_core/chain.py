@@ -1,7 +1,7 @@
 """Classifier chains. Link l sees the features and labels 0 to l - 1.
 
 Each kind of base is a record whose `links` is a generator: it yields a label's scores for a slab of
-rows, and is sent the chain's decision on that label in return. So one loop runs any base, or a vote.
+rows, and is sent the chain's decision on that label. So one loop runs any base, or a vote.
 """
 
 from collections.abc import Generator, Sequence

@@ -1,7 +1,7 @@
 """A linear SVM with squared hinge loss, as scikit-learn's `LinearSVC`, by Newton's method.
 
-LIBLINEAR would need its own copy of the rows for each link of a chain, and keeps its random state in
-a global. Here all links read one matrix, and each step visits only the rows inside the margin.
+LIBLINEAR would need a copy of the rows for each link of a chain, and keeps its random state in a
+global. Here all links read one matrix, and each step visits only the rows inside the margin.
 """
 
 import numpy as np
@@ -74,7 +74,8 @@ def _line_search(slack: Array, change: Array, slope: float, curvature: float, co
     for _ in range(30):
         first, second = slope + step * curvature, curvature
         for row in range(len(slack)):
-            if (left := slack[row] - step * change[row]) > 0:
+            left = slack[row] - step * change[row]
+            if left > 0:
                 first -= cost * change[row] * left
                 second += cost * change[row] ** 2
         if abs(first) <= 1e-4 * second * step:

@@ -28,7 +28,7 @@ def count_scores(scores: Array, Y: csr_array) -> Array:
 
 
 def choose_rule(counts: Array, every_row_tagged: bool) -> Rule:
-    """A common threshold, then each label's own, drawn to the common one if its positives are few."""
+    """A common threshold, then each label's own, drawn to the common one if it is rare."""
     positives = counts[:, 1].sum(axis=(0, 2))
     where = np.repeat(
         np.arange(_N_BINS), counts[:, 1].sum(axis=(0, 1)) * 10_000 // max(positives.sum(), 1)

@@ -74,7 +74,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         return self
 
     def tune_thresholds(self, X: Any, y: Any) -> Self:
-        """Set the thresholds on rows that the fit has not seen, with the labels in the same order."""
+        """Set the thresholds on rows that the fit has not seen, with labels in the same order."""
         check_is_fitted(self)
         held_out = open_training(check_features(self, X, reset=False), open_labels(y))
         if len(held_out.positives) != len(self.label_counts_):
