@@ -17,6 +17,8 @@ from .io import Dataset as Dataset
 from .io import ReadError as ReadError
 from .io import read as read
 from .io import write as write
+from .persistence import load_model as load_model
+from .persistence import save_model as save_model
 from .preprocessing import RangeScaler as RangeScaler
 from .preprocessing import WithoutDuplicates as WithoutDuplicates
 from .preprocessing import drop_duplicates as drop_duplicates
@@ -32,4 +34,7 @@ from .selection import VoteEnsembleSelector as VoteEnsembleSelector
 from .selection import make_selector as make_selector
 from .selection import partition as partition
 from .selection import score_features as score_features
+from .tagging import tag as tag
+from .tagging import train as train
+from .tagging import transform as transform
 from .text import TextVectorizer as TextVectorizer

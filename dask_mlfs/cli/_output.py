@@ -28,6 +28,11 @@ def announce(options: argparse.Namespace, what: object) -> None:
     print(f"Wrote {what} to {options.output}", file=sys.stderr)
 
 
+def save_model(options: argparse.Namespace, model: Any) -> None:
+    mlfs.save_model(model, options.output, overwrite=options.overwrite)
+    announce(options, f"a model ({', '.join(type(step).__name__ for _, step in model.steps)})")
+
+
 def print_json(result: Mapping[str, Any]) -> None:
     print(json.dumps(result, indent=2, allow_nan=False))
 

@@ -11,6 +11,7 @@ from dask_mlfs.cli._output import (
     print_json,
     print_table,
     require_free,
+    save_model,
 )
 from dask_mlfs.cli._text import add_text_options, read_features
 
@@ -20,17 +21,19 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add_text_options(parser)
     add_method_options(parser)
     add_json_option(parser)
-    add_output_options(parser, "also write the table, as .csv, .tsv, .json or .jsonl")
+    add_output_options(parser, "also write the table (.csv, .tsv, .json, .jsonl) or else a model")
 
 
 def run(options: argparse.Namespace) -> None:
     require_free(options)
     selector = make_selector(options)
     data = read_features(options)
-    report = selector.fit(data.X, data.Y).report(data.feature_names, data.label_names)
-    features = report.to_dict("records")
-    if options.output:
+    model = mlfs.train(data, selector)
+    features = selector.report(data.feature_names, data.label_names).to_dict("records")
+    if options.output and mlfs.io.names_table(options.output):
         mlfs.io.write_records(features, options.output, overwrite=options.overwrite)
+    elif options.output:
+        save_model(options, model)
     if options.json:
         print_json({"method": options.method, "seed": options.seed, "features": features})
     else:

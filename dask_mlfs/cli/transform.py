@@ -3,7 +3,7 @@
 import argparse
 
 import dask_mlfs as mlfs
-from dask_mlfs.cli._data import add_data_options
+from dask_mlfs.cli._data import add_data_options, read_data
 from dask_mlfs.cli._methods import add_method_options, make_selector
 from dask_mlfs.cli._output import add_output_options, announce, require_free
 from dask_mlfs.cli._text import add_text_options, read_features
@@ -13,13 +13,21 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add_data_options(parser)
     add_text_options(parser)
     add_method_options(parser)
+    parser.add_argument("--model", help="apply this file from select or train, and fit nothing")
     add_output_options(parser, "a .arff or .libsvm file, or a corpus folder", required=True)
 
 
 def run(options: argparse.Namespace) -> None:
     require_free(options)
-    selector = make_selector(options)
-    data = read_features(options)
-    reduced = mlfs.reduce(data, selector.fit(data.X, data.Y))
+    if not options.model:
+        selector = make_selector(options)
+        data = read_features(options)
+        model = mlfs.train(data, selector)
+    elif options.k != "auto" or options.cutoff is not None:
+        raise ValueError("--model has its features already, so it takes no -k or --cutoff.")
+    else:
+        model = mlfs.load_model(options.model)
+        data = read_data(options, like=model)
+    reduced = mlfs.transform(data, model)
     mlfs.write(reduced, options.output, overwrite=options.overwrite)
     announce(options, reduced)

@@ -1,5 +1,7 @@
 """New data sets from old, with their names kept in step."""
 
+from dataclasses import replace
+
 from dask_mlfs.io import Dataset
 from dask_mlfs.selection import Selector
 from dask_mlfs.text import TextVectorizer
@@ -19,7 +21,7 @@ def vectorize(data: Dataset, vectorizer: TextVectorizer | None = None) -> Datase
     vectorizer = TextVectorizer() if vectorizer is None else vectorizer
     X = vectorizer.fit_transform(data.X)
     names = vectorizer.terms_.tolist()
-    return Dataset(X, data.Y, names, data.label_names, ids=data.ids, vectorizer=vectorizer.state())
+    return replace(data, X=X, feature_names=names, vectorizer=vectorizer.state())
 
 
 def reduce(data: Dataset, selector: Selector) -> Dataset:

@@ -3,15 +3,26 @@
 from dask_mlfs.io._dataset import Dataset
 from dask_mlfs.io._errors import ReadError
 from dask_mlfs.io._read import read
-from dask_mlfs.io._report import print_records, write_records
+from dask_mlfs.io._report import (
+    names_table,
+    print_batches,
+    print_records,
+    table_suffix,
+    write_batches,
+    write_records,
+)
 from dask_mlfs.io._save import require_writable, write
 
 __all__ = [
     "Dataset",
     "ReadError",
+    "names_table",
+    "print_batches",
     "print_records",
     "read",
     "require_writable",
+    "table_suffix",
     "write",
+    "write_batches",
     "write_records",
 ]

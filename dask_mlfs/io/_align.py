@@ -23,12 +23,16 @@ _DROPPED = -1
 def align(data: Dataset, like: Space, source: str, indexed: bool = False) -> Dataset:
     """`data` with the columns of `like`: absent ones are 0, and extra ones are dropped."""
     labels = [str(name) for name in like.label_names]
-    targets = _targets(data.label_names, labels, indexed)
+    targets = _targets(data.label_names, labels, indexed or _unnamed(labels, data.label_names, "y"))
     if extra := [data.label_names[at] for at in np.flatnonzero(targets == _DROPPED)]:
         message = f"{source}: {len(extra)} unknown labels are left out: {reprlib.repr(extra)}"
         warnings.warn(message, stacklevel=3)
     data = replace(data, Y=_move_lazily(data.Y, targets, len(labels)), label_names=labels)
+    return align_features(data, like, source, indexed)
 
+
+def align_features(data: Dataset, like: Space, source: str, indexed: bool = False) -> Dataset:
+    """`align`, with the labels left as they are."""
     features = [str(name) for name in like.feature_names]
     if data.is_text:
         if isinstance(like, Dataset) and not like.is_text and not like.vectorizer:
@@ -36,6 +40,7 @@ def align(data: Dataset, like: Space, source: str, indexed: bool = False) -> Dat
         return data
     if features == data.feature_names:
         return data
+    indexed = indexed or _unnamed(features, data.feature_names, "x")
     targets = _targets(data.feature_names, features, indexed)
     if (targets == _DROPPED).all():
         found, wanted = reprlib.repr(data.feature_names), reprlib.repr(features)
@@ -71,6 +76,11 @@ def move_columns(
     rows = csr_array(matrix)[:, kept]
     columns = targets[kept][rows.indices]
     return csr_array((rows.data, columns, rows.indptr), shape=shape).sorted_indices()
+
+
+def _unnamed(wanted: list[str], names: list[str], prefix: str) -> bool:
+    """Whether a model that was fitted on bare arrays has as many columns, to take in order."""
+    return wanted == [f"{prefix}{at}" for at in range(len(names))] and set(names).isdisjoint(wanted)
 
 
 def _targets(names: Sequence[str], wanted: Sequence[str], indexed: bool) -> np.ndarray:

@@ -22,6 +22,8 @@ class Dataset:
         Each row's identifier, as str.
     vectorizer : dict, optional
         For a corpus prepared from text, the `TextVectorizer.state` that made its columns.
+    text_columns : list of str, optional
+        For text from a table, the columns that held it.
     """
 
     X: da.Array
@@ -30,6 +32,7 @@ class Dataset:
     label_names: list[str]
     ids: da.Array | None = field(default=None, kw_only=True)
     vectorizer: dict[str, Any] | None = field(default=None, kw_only=True)
+    text_columns: list[str] | None = field(default=None, kw_only=True)
 
     @property
     def is_text(self) -> bool:

@@ -38,6 +38,7 @@ class Options(NamedTuple):
     missing: float = 0.0
     block_size: int = 2**22
     text: Column | Sequence[Column] | None = None
+    usual_text: Sequence[str] = ()  # Where the model that is `like` found its text.
     features: Column | Sequence[Column] | None = None
     id: Column | None = None
     header: bool | None = None

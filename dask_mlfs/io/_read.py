@@ -4,15 +4,17 @@ import codecs
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 from dask.utils import parse_bytes
 
+from dask_mlfs._blocks.steps import space_of
 from dask_mlfs.io._align import align
 from dask_mlfs.io._assemble import unknown_labels
 from dask_mlfs.io._dataset import Dataset
 from dask_mlfs.io._errors import ReadError
 from dask_mlfs.io._files import File, Location, find_files
-from dask_mlfs.io._format import Column, Labels, Options, Space
+from dask_mlfs.io._format import Column, Labels, Options
 from dask_mlfs.io._formats import choose_format
 from dask_mlfs.io._mulan import fetch
 from dask_mlfs.io._store import read_store
@@ -27,7 +29,7 @@ def read(
     labels: Labels = None,
     features: Column | Sequence[Column] | None = None,
     id: Column | None = None,
-    like: Space | None = None,
+    like: Any = None,
     format: str | None = None,
     header: bool | None = None,
     delimiter: str | None = None,
@@ -61,8 +63,8 @@ def read(
         The numeric and nominal columns of a table. By default, all but the labels and identifiers.
     id : str or int, optional
         The column of a table that fills `Dataset.ids`.
-    like : Dataset or model, optional
-        Give the result these `feature_names` and `label_names`. Absent columns are 0 and extra
+    like : Dataset, or a fitted estimator or pipeline, optional
+        Give the result its features and labels, matched by name. Absent columns are 0 and extra
         ones are dropped. The source need not have labels.
     format : str, optional
         Such as "csv" or "arff". By default, the suffix or else the first lines tell.
@@ -118,6 +120,10 @@ def read(
     if not locations:
         raise ValueError("source is empty; pass at least one file")
     name = os.fspath(locations[0])
+    usual_text: Sequence[str] = ()
+    if hasattr(like, "fit"):
+        like = space_of(like)
+        usual_text = like.text_columns if text is None and features is None else ()
 
     if stores := [store for store in map(read_store, locations) if store]:
         if len(locations) > 1:
@@ -135,6 +141,7 @@ def read(
         missing=missing,
         block_size=parse_bytes(block_size or _block_size(files)),
         text=text,
+        usual_text=usual_text,
         features=features,
         id=id,
         header=header,

@@ -1,31 +1,51 @@
-"""Small tables of results, as files that people open in spreadsheets."""
+"""Tables of results, as files that people open in spreadsheets."""
 
 import csv
 import io
 import json
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import IO, Any
+
+import polars as pl
+import pyarrow as pa
 
 from dask_mlfs.io._atomic import whole_or_nothing
 from dask_mlfs.io._files import File, Location
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl")
-_FORMULA_STARTS = ("=", "+", "-", "@")
+_FORMULA = r"^(\s*[=+@-]|[\t\r])"
+
+
+def names_table(location: Location) -> bool:
+    """Whether a name has the suffix of a table, compressed or not."""
+    return _suffix(location) in TABLE_SUFFIXES
+
+
+def table_suffix(location: Location) -> str:
+    """The suffix that tells a table's format. Any other name is refused."""
+    if not names_table(location):
+        raise ValueError(f"{location} must end in one of {', '.join(TABLE_SUFFIXES)}.")
+    return _suffix(location)
 
 
 def write_records(
     records: Iterable[Mapping[str, Any]], location: Location, *, overwrite: bool = False
 ) -> None:
     """Write rows that share their keys as CSV, TSV, JSON or JSON Lines, by the name's suffix."""
-    suffix = File.at(location).plain_name.suffix.lower()
-    if suffix not in TABLE_SUFFIXES:
-        raise ValueError(f"{location} must end in one of {', '.join(TABLE_SUFFIXES)}.")
-    with (
-        whole_or_nothing(location, overwrite=overwrite) as (fs, path),
-        fs.open(path, "wb", compression="infer") as file,
-        io.TextIOWrapper(file, "utf-8", newline="") as stream,
-    ):
+    suffix = table_suffix(location)
+    with _open_text(location, overwrite) as stream:
         print_records(records, stream, suffix)
+
+
+def write_batches(
+    batches: pa.RecordBatchReader, location: Location, *, overwrite: bool = False
+) -> None:
+    """`write_records` for a stream of Arrow batches, of any length."""
+    suffix = table_suffix(location)
+    with _open_text(location, overwrite) as stream:
+        print_batches(batches, stream, suffix)
 
 
 def print_records(records: Iterable[Mapping[str, Any]], stream: IO[str], suffix: str) -> None:
@@ -46,12 +66,47 @@ def print_records(records: Iterable[Mapping[str, Any]], stream: IO[str], suffix:
             writer.writerow(map(_cell, record.values()))
 
 
+def print_batches(batches: pa.RecordBatchReader, stream: IO[str], suffix: str) -> None:
+    """`write_batches` to an open stream, one batch at a time."""
+    frames = (pl.DataFrame(batch) for batch in batches if len(batch))
+    if suffix == ".jsonl":
+        stream.writelines(frame.write_ndjson() for frame in frames)
+    elif suffix == ".json":
+        stream.write("[")
+        for number, frame in enumerate(frames):
+            rows = frame.write_ndjson().rstrip("\n").replace("\n", ",\n")
+            stream.write(f"{',' if number else ''}\n{rows}")
+        stream.write("\n]\n")
+    else:
+        separator = "\t" if suffix == ".tsv" else ","
+        print(*batches.schema.names, sep=separator, file=stream)
+        for frame in frames:
+            stream.write(_cells(frame).write_csv(include_header=False, separator=separator))
+
+
+def _suffix(location: Location) -> str:
+    return File.at(location).plain_name.suffix.lower()
+
+
+@contextmanager
+def _open_text(location: Location, overwrite: bool) -> Iterator[IO[str]]:
+    with (
+        whole_or_nothing(location, overwrite=overwrite) as (fs, path),
+        fs.open(path, "wb", compression="infer") as file,
+        io.TextIOWrapper(file, "utf-8", newline="") as stream,
+    ):
+        yield stream
+
+
 def _cell(value: Any) -> Any:
     """A list becomes a|b. Text that a spreadsheet would run gets an apostrophe in front."""
     if isinstance(value, list):
         value = "|".join(map(str, value))
-    if isinstance(value, str) and (
-        value.lstrip().startswith(_FORMULA_STARTS) or value[:1] in ("\t", "\r")
-    ):
-        return "'" + value
-    return value
+    return "'" + value if isinstance(value, str) and re.match(_FORMULA, value) else value
+
+
+def _cells(frame: pl.DataFrame) -> pl.DataFrame:
+    """`_cell`, a column at a time."""
+    lists = [name for name, dtype in frame.schema.items() if dtype == pl.List]
+    frame = frame.with_columns(pl.col(lists).cast(pl.List(pl.String)).list.join("|"))
+    return frame.with_columns(pl.col(pl.String).str.replace(_FORMULA, "'$1"))

@@ -58,7 +58,8 @@ def find_header(text: bytes, options: Options, usual: str) -> Header:
     """`usual` is the delimiter that the file's name suggests."""
     if b"\n" not in text and b"\r" in text.strip():
         raise BadLine(0, "lines end in CR alone; save them with LF or CRLF")
-    given = as_list(options.text) + as_list(options.features) + as_list(options.id)
+    given = [*as_list(options.text), *options.usual_text]
+    given += as_list(options.features) + as_list(options.id)
     if isinstance(options.labels, str | list | tuple):
         given += as_list(options.labels)
     known = {fold(str(column)) for column in given if not is_number(column)}

@@ -62,6 +62,8 @@ def assign_roles(sample: pa.Table, options: Options, source: str) -> Roles:
     ids = select(names, options.id, "id=")[:1]
     if text and features:
         raise Mismatch("pass text= or features=, not both")
+    if set(options.usual_text) <= set(names):
+        text = text or list(options.usual_text)
 
     taken = {*text, *features, *ids}
     free = {name: content_of(column) for name, column in columns.items() if name not in taken}

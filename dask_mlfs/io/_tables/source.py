@@ -5,6 +5,7 @@ import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from operator import attrgetter
 from typing import Protocol, TypeVar
@@ -79,7 +80,8 @@ def read_tables(
         label_names, labels = _settle_labels(parts, roles, sample, options)
     for names in (feature_names, label_names):
         _warn_of_twins(names, first.file)
-    return assemble(parts, kind, feature_names, label_names, features, labels)
+    data = assemble(parts, kind, feature_names, label_names, features, labels)
+    return replace(data, text_columns=roles.text or None)
 
 
 @contextmanager
@@ -102,7 +104,8 @@ def _warn_of_twins(names: list[str], file: File) -> None:
 
 
 def _known_names(options: Options) -> list[str]:
-    return [*known_columns(options), *(options.like.label_names if options.like else ())]
+    labels = options.like.label_names if options.like else ()
+    return [*known_columns(options), *labels, *options.usual_text]
 
 
 def _own_names(table: Table, roles: Roles) -> list[str]:

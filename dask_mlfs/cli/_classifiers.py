@@ -1,0 +1,24 @@
+"""The options that choose a classifier."""
+
+import argparse
+
+import dask_mlfs as mlfs
+
+
+def add_classifier_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--classifier",
+        default="svm",
+        metavar="NAME",
+        help="a chain of svm (the default), knn, nb or their vote; or mlm or adaboost",
+    )
+    parser.add_argument(
+        "--thresholds",
+        choices=("tuned", "plain"),
+        default="tuned",
+        help="tuned on held-out rows (the default), or the method's own",
+    )
+
+
+def make_classifier(options: argparse.Namespace) -> "mlfs.Classifier":
+    return mlfs.make_classifier(options.classifier, options.thresholds, options.seed)

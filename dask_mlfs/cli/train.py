@@ -1,0 +1,45 @@
+"""Select features, fit a classifier on them, and save both as one model."""
+
+import argparse
+
+import dask_mlfs as mlfs
+from dask_mlfs.cli._classifiers import add_classifier_options, make_classifier
+from dask_mlfs.cli._data import add_data_options
+from dask_mlfs.cli._methods import add_method_options, make_selector
+from dask_mlfs.cli._output import (
+    add_json_option,
+    add_output_options,
+    print_json,
+    require_free,
+    save_model,
+)
+from dask_mlfs.cli._text import add_text_options, read_features
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    add_data_options(parser)
+    add_text_options(parser)
+    add_method_options(parser)
+    add_classifier_options(parser)
+    add_json_option(parser)
+    add_output_options(parser, "the model file to write", required=True)
+    parser.epilog = "--method none keeps every feature."
+
+
+def run(options: argparse.Namespace) -> None:
+    require_free(options)
+    if options.method == "none" and (options.k != "auto" or options.cutoff is not None):
+        raise ValueError("--method none keeps every feature, so it takes no -k or --cutoff.")
+    selector = None if options.method == "none" else make_selector(options)
+    classifier = make_classifier(options)
+    data = read_features(options)
+    save_model(options, mlfs.train(data, selector, classifier))
+    if options.json:
+        print_json(
+            {
+                "n_samples": data.X.shape[0],
+                "n_features": len(data.feature_names),
+                "n_selected": classifier.n_features_in_,
+                "n_labels": len(data.label_names),
+            }
+        )

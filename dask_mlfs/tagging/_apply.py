@@ -1,0 +1,58 @@
+"""`transform`: a `Dataset` through the fitted steps of a model."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+from dask_mlfs._blocks.steps import space_of, steps_of
+from dask_mlfs.datasets import reduce
+from dask_mlfs.io import Dataset
+from dask_mlfs.io._align import align_features
+from dask_mlfs.selection import Selector
+from dask_mlfs.text import TextVectorizer
+
+
+def transform(data: Dataset, model: Any) -> Dataset:
+    """The features that a fitted model makes of a data set, lazily. A classifier is left out.
+
+    Numeric features are matched to the model's by name, and skip its vectorizer.
+
+    Examples
+    --------
+    >>> import dask_mlfs as mlfs
+    >>> model = mlfs.train(mlfs.datasets.make_text(200), mlfs.make_selector("chi2", 9))
+    >>> mlfs.transform(mlfs.datasets.make_text(50), model)
+    <Dataset: 50 rows, 9 features, 12 labels>
+    """
+    steps = steps_of(model)
+    data = align_features(data, space_of(model), "the data")
+    if data.is_text and not isinstance(steps[0], TextVectorizer):
+        raise ValueError("The data is text, but the model was fitted on numeric features.")
+    with names_matched():
+        for step in steps:
+            data = _through(step, data)
+    return data
+
+
+@contextmanager
+def names_matched() -> Iterator[None]:
+    """Keep steps that were fitted on frames from warning that arrays have no names."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "X does not have valid feature names")
+        yield
+
+
+def _through(step: Any, data: Dataset) -> Dataset:
+    if isinstance(step, Selector):
+        return reduce(data, step)
+    is_vectorizer = isinstance(step, TextVectorizer)
+    if not hasattr(step, "transform") or (is_vectorizer and not data.is_text):
+        return data
+    return replace(
+        data,
+        X=step.transform(data.X),
+        feature_names=step.get_feature_names_out(data.feature_names).tolist(),
+        vectorizer=step.state() if is_vectorizer else None,
+    )
