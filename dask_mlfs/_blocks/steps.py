@@ -31,7 +31,8 @@ def space_of(model: Any) -> ModelSpace:
     sources = ("terms_", "feature_names_", "feature_names_in_")
     named = [getattr(first, source) for source in sources if hasattr(first, source)]
     features = named[0] if named else [f"x{at}" for at in range(first.n_features_in_)]
-    labels = next((step.label_names_ for step in steps[::-1] if hasattr(step, "label_names_")), [])
+    supervised = [step for step in steps if hasattr(step, "label_names_")]
+    labels = supervised[-1].label_names_ if supervised else []
     text = list(getattr(first, "text_columns_", []))
     return ModelSpace(list(map(str, features)), list(map(str, labels)), text)
 

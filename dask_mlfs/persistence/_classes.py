@@ -140,6 +140,8 @@ FIELDS: dict[type, dict[str, Field]] = {
         "bayes_weights_": _links("slots"),
         "neighbours_": optional(such_that(sparse("K M"), lambda _, sizes: sizes["K"])),
         "neighbour_labels_": optional(sparse("K L")),
+        "estimators_": optional(Field(lambda links, sizes: len(links) == sizes["L"])),
+        "dense_input_": optional(scalar("b")),
     },
 }
 
@@ -151,7 +153,7 @@ _PARTS_OF_BASE = {
 
 
 def require_sound(estimator: Any, fitted: dict[str, Any]) -> None:
-    """Refuse `fitted` attributes that no fit of this estimator could have set. None is unfitted."""
+    """Refuse `fitted` attributes that no fit of this estimator could have set. It may have none."""
     if fitted:
         needed = _needed_by_parameters(estimator)
         fields = {
@@ -168,5 +170,5 @@ def _needed_by_parameters(estimator: Any) -> set[str]:
         case ChainClassifier(base="vote"):
             return set().union(*_PARTS_OF_BASE.values())
         case ChainClassifier():
-            return _PARTS_OF_BASE[estimator.base]
+            return _PARTS_OF_BASE.get(estimator.base, {"estimators_", "dense_input_"})
     return set()

@@ -92,9 +92,9 @@ def _csr(data: Array, indices: Array, indptr: Array, width: int) -> csr_array:
     return matrix
 
 
-def _random_state(key: Array, position: int, *gaussian: Any) -> np.random.RandomState:
+def _random_state(key: Array, position: int, cached: int, normal: float) -> np.random.RandomState:
     if not 0 <= position <= len(key) == 624:
         raise ValueError("a random state is out of range")
     state = np.random.RandomState()
-    state.set_state(("MT19937", key, position, *gaussian))
+    state.set_state(("MT19937", key, position, cached, normal))
     return state
