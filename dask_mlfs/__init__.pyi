@@ -9,8 +9,12 @@ from .classification import MLMLMClassifier as MLMLMClassifier
 from .classification import make_classifier as make_classifier
 from .datasets import reduce as reduce
 from .datasets import vectorize as vectorize
+from .evaluation import Comparison as Comparison
+from .evaluation import Evaluation as Evaluation
 from .evaluation import MultilabelStratifiedKFold as MultilabelStratifiedKFold
+from .evaluation import compare as compare
 from .evaluation import describe as describe
+from .evaluation import evaluate as evaluate
 from .evaluation import measure as measure
 from .evaluation import train_test_split as train_test_split
 from .io import Dataset as Dataset
@@ -31,6 +35,7 @@ from .selection import MeanEnsembleSelector as MeanEnsembleSelector
 from .selection import RowScorer as RowScorer
 from .selection import Selector as Selector
 from .selection import VoteEnsembleSelector as VoteEnsembleSelector
+from .selection import fit_together as fit_together
 from .selection import make_selector as make_selector
 from .selection import partition as partition
 from .selection import score_features as score_features

@@ -1,7 +1,7 @@
 """The first read: the size of each chunk, what each feature and label is like, and the strata."""
 
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -64,6 +64,8 @@ class Corpus(NamedTuple):
     strata: Strata | None
     lazy: bool
     """Whether the chunks are the user's. Those of data in memory depend on the machine."""
+    memo: dict[Any, Any]
+    """What later passes found, for the selectors that share this corpus."""
 
     @property
     def n_rows(self) -> int:
@@ -106,6 +108,7 @@ def survey(features: Source, labels: Labels, stratify: bool = False) -> Corpus:
         fractions,
         Strata(Y, *strata[0]) if stratify else None,
         features.lazy,
+        memo={},
     )
 
 

@@ -8,10 +8,10 @@ import os
 import sys
 from collections.abc import Sequence
 
-from dask_mlfs.cli import describe, predict, prepare, select, train, transform
+from dask_mlfs.cli import compare, describe, evaluate, predict, prepare, select, train, transform
 from dask_mlfs.cli._scheduler import add_scheduler_options, scheduler
 
-_VERBS = (describe, select, prepare, transform, train, predict)
+_VERBS = (describe, select, prepare, transform, train, predict, evaluate, compare)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -38,3 +38,11 @@ def make_selector(options: argparse.Namespace) -> "mlfs.Selector":
     if options.method != "kruskal" or options.k != "auto":
         raise ValueError("--cutoff decides how many to keep. It needs --method kruskal and no -k.")
     return selector.set_params(cutoff=options.cutoff)
+
+
+def make_optional_selector(options: argparse.Namespace) -> "mlfs.Selector | None":
+    if options.method != "none":
+        return make_selector(options)
+    if options.k != "auto" or options.cutoff is not None:
+        raise ValueError("--method none keeps every feature, so it takes no -k or --cutoff.")
+    return None

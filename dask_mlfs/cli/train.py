@@ -5,7 +5,7 @@ import argparse
 import dask_mlfs as mlfs
 from dask_mlfs.cli._classifiers import add_classifier_options, make_classifier
 from dask_mlfs.cli._data import add_data_options
-from dask_mlfs.cli._methods import add_method_options, make_selector
+from dask_mlfs.cli._methods import add_method_options, make_optional_selector
 from dask_mlfs.cli._output import (
     add_json_option,
     add_output_options,
@@ -28,9 +28,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     require_free(options)
-    if options.method == "none" and (options.k != "auto" or options.cutoff is not None):
-        raise ValueError("--method none keeps every feature, so it takes no -k or --cutoff.")
-    selector = None if options.method == "none" else make_selector(options)
+    selector = make_optional_selector(options)
     classifier = make_classifier(options)
     data = read_features(options)
     save_model(options, mlfs.train(data, selector, classifier))

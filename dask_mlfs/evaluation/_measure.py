@@ -70,6 +70,7 @@ def measure(
         None if scores is None else _open_scores(scores, labels),
         labels.classes,
         top,
+        ties_in_order=convention == "linja",
     )
     names = labels.names
     if sets and labels.classes is not None:

@@ -9,6 +9,7 @@ from dask_mlfs.selection._filter import FilterSelector, score_features
 from dask_mlfs.selection._kruskal import KruskalFIDSelector
 from dask_mlfs.selection._methods import make_selector
 from dask_mlfs.selection._partition import partition
+from dask_mlfs.selection._together import fit_together
 
 __all__ = [
     "DMMCEFS",
@@ -20,6 +21,7 @@ __all__ = [
     "RowScorer",
     "Selector",
     "VoteEnsembleSelector",
+    "fit_together",
     "make_selector",
     "partition",
     "score_features",

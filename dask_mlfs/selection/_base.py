@@ -14,9 +14,10 @@ from sklearn.utils.validation import check_is_fitted
 from dask_mlfs._blocks.chunks import map_chunks
 from dask_mlfs._blocks.estimator import check_count, check_features, draw_seed
 from dask_mlfs._blocks.graph import share
-from dask_mlfs._blocks.inputs import deliver, open_labels
+from dask_mlfs._blocks.inputs import Source, deliver, open_labels
 from dask_mlfs._core.csr import Array, Matrix
 from dask_mlfs._core.ranking import ranking
+from dask_mlfs._passes.shared import Plan
 from dask_mlfs._passes.survey import Corpus, survey
 
 if TYPE_CHECKING:
@@ -56,14 +57,9 @@ class Selector(_LazyTransform, SelectorMixin, BaseEstimator):
         X : array, sparse matrix or frame, in memory or in Dask, of shape (N, M)
         y : the same, of shape (N, L) with 0/1 or -1/+1, or of shape (N,) with classes
         """
-        self._check_parameters()
-        features = check_features(self, X, reset=True)
-        k = _requested_count(self.n_features_to_select, self.n_features_in_)
-        labels = open_labels(y)
+        features, labels = self._open(X), open_labels(y)
         corpus = survey(features, labels, stratify=self._stratifies())
-        self.label_names_ = labels.names
-        self.scores_, order, self.n_features_ = self._rank(corpus, k, draw_seed(self.random_state))
-        self.ranking_ = ranking(order, corpus.columns.varying)
+        self._fit_corpus(corpus, labels.names, draw_seed(self.random_state))
         return self
 
     def report(
@@ -91,6 +87,22 @@ class Selector(_LazyTransform, SelectorMixin, BaseEstimator):
     @abstractmethod
     def _rank(self, corpus: Corpus, k: int | None, seed: int) -> tuple[Array, Array, int]:
         """Scores, all features from best to worst, and how many to keep. No `k` means "auto"."""
+
+    def _open(self, X: Any) -> Source:
+        self._check_parameters()
+        features = check_features(self, X, reset=True)
+        _requested_count(self.n_features_to_select, self.n_features_in_)
+        return features
+
+    def _fit_corpus(self, corpus: Corpus, label_names: Array, seed: int) -> None:
+        k = _requested_count(self.n_features_to_select, self.n_features_in_)
+        self.label_names_ = label_names
+        self.scores_, order, self.n_features_ = self._rank(corpus, k, seed)
+        self.ranking_ = ranking(order, corpus.columns.varying)
+
+    def _plan(self, corpus: Corpus, seed: int) -> Plan | None:
+        """The scores that `_rank` will ask for, if other selectors could share their read."""
+        return None
 
     def _stratifies(self) -> bool:
         return False

@@ -11,8 +11,8 @@ from dask_mlfs._core.ensemble import mean_weights, vote_shares
 from dask_mlfs._core.ranking import best_first
 from dask_mlfs._core.scorers import find_scorer
 from dask_mlfs._passes.lists import Ensemble, combine_lists
-from dask_mlfs._passes.partitions import split
-from dask_mlfs._passes.scoring import Request, score_partitions
+from dask_mlfs._passes.scoring import Request
+from dask_mlfs._passes.shared import Plan, recall_scores
 from dask_mlfs._passes.survey import Corpus
 from dask_mlfs.selection._base import Selector, automatic_count
 
@@ -51,12 +51,16 @@ class EnsembleSelector(Selector):
     def _stratifies(self) -> bool:
         return self.n_partitions not in (1, "chunks")
 
-    def _combine(self, corpus: Corpus, length: int, seed: int, merge_above: float = 1) -> Ensemble:
+    def _plan(self, corpus: Corpus, seed: int) -> Plan:
         n_partitions = self.n_partitions
         if n_partitions != "chunks":
             n_partitions = min(n_partitions, max(corpus.n_rows // _LEAST_PARTITION_ROWS, 1))
-        request = Request([find_scorer(each) for each in self.scorers], self.list_length or length)
-        scores = score_partitions(corpus, split(corpus, n_partitions, seed), request, seed)
+        return Plan([find_scorer(each) for each in self.scorers], n_partitions, seed)
+
+    def _combine(self, corpus: Corpus, length: int, seed: int, merge_above: float = 1) -> Ensemble:
+        plan = self._plan(corpus, seed)
+        request = Request(plan.scorers, self.list_length or length)
+        scores = recall_scores(corpus, plan, request.depth)
         ensemble = combine_lists(scores, request, merge_above)
         self.n_partitions_ = len(scores)
         self.scorer_names_ = np.array([scorer.name for scorer in request.scorers])

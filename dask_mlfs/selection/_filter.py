@@ -5,10 +5,12 @@ from typing import Any
 
 from dask_mlfs._blocks.estimator import draw_seed
 from dask_mlfs._blocks.inputs import open_features, open_labels
+from dask_mlfs._blocks.run import compute
 from dask_mlfs._core.csr import Array
 from dask_mlfs._core.ranking import best_first
 from dask_mlfs._core.scorers import LabelScorer, Scorer, find_scorer
 from dask_mlfs._passes.scoring import Request, score_corpus
+from dask_mlfs._passes.shared import Plan, recall_scores
 from dask_mlfs._passes.survey import Corpus, survey
 from dask_mlfs.selection._base import Selector, automatic_count
 
@@ -106,10 +108,13 @@ class FilterSelector(Selector):
     def _check_parameters(self) -> None:
         _configured(self.scorer, self.aggregate, self.keep_label_scores)
 
+    def _plan(self, corpus: Corpus, seed: int) -> Plan:
+        return Plan([_configured(self.scorer, self.aggregate, self.keep_label_scores)], 1, seed)
+
     def _rank(self, corpus: Corpus, k: int | None, seed: int) -> tuple[Array, Array, int]:
         k = k or automatic_count(corpus)
-        scorer = _configured(self.scorer, self.aggregate, self.keep_label_scores)
-        scores = score_corpus(corpus, Request([scorer], k, self.keep_label_scores), seed)
+        scored = recall_scores(corpus, self._plan(corpus, seed), k, self.keep_label_scores)
+        [[scores]] = compute(scored, "scoring")
         if self.keep_label_scores:
             self.label_scores_ = scores.by_label
         return scores.by_feature, best_first(scores.by_feature), k

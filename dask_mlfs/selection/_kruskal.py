@@ -97,8 +97,11 @@ class KruskalFIDSelector(Selector):
             check_count(self.n_clusters, "n_clusters")
 
     def _rank(self, corpus: Corpus, k: int | None, seed: int) -> tuple[Array, Array, int]:
-        groups = find_groups(corpus, seed, self.n_clusters)
-        [scores] = compute(score_ranks(corpus, as_one(corpus), groups), "ranking")
+        if (key := ("kruskal", seed, self.n_clusters)) not in corpus.memo:
+            groups = find_groups(corpus, seed, self.n_clusters)
+            [scores] = compute(score_ranks(corpus, as_one(corpus), groups), "ranking")
+            corpus.memo[key] = groups, scores
+        groups, scores = corpus.memo[key]
         self.n_clusters_ = groups.n_groups
         self.cluster_centers_ = groups.label_sets(corpus.positives == corpus.n_rows)
         self.cluster_counts_ = np.arange(len(groups.silhouettes)) + 2

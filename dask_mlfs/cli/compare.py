@@ -1,0 +1,87 @@
+"""Cross-validate methods, feature counts and classifiers against simple baselines."""
+
+import argparse
+from typing import Any
+
+import dask_mlfs as mlfs
+from dask_mlfs.cli._data import add_data_options, read_data
+from dask_mlfs.cli._methods import feature_count
+from dask_mlfs.cli._output import (
+    add_json_option,
+    add_output_options,
+    print_json,
+    print_table,
+    require_free,
+)
+from dask_mlfs.cli._scheduler import positive
+from dask_mlfs.cli._text import add_text_options, make_vectorizer
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    add_data_options(parser)
+    add_text_options(parser)
+    add = parser.add_argument_group("what to compare", "lists have commas between").add_argument
+    listed: dict[str, Any] = {"type": names, "metavar": "NAMES"}
+    add("--method", **listed, default="dmmc,ig", help="as for select; default %(default)s")
+    add("-k", type=counts, default="auto", help="counts, fractions or auto (the default)")
+    add("--classifier", **listed, default="svm", help="as for train; default %(default)s")
+    add("--baselines", **listed, default="all,random,frequent", help="default %(default)s; or ''")
+    add(
+        "--thresholds",
+        choices=("plain", "tuned"),
+        default="plain",
+        help="the classifier's own (the default), or tuned with up to five more fits in each fold",
+    )
+    add("--folds", type=positive, default=5, help="default 5")
+    add("--seed", type=int, default=0, help="for every random choice; default 0")
+    add_json_option(parser)
+    add_output_options(parser, "also write every mean and spread, as .csv, .tsv, .json or .jsonl")
+
+
+def run(options: argparse.Namespace) -> None:
+    require_free(options)
+    if options.output:
+        mlfs.io.table_suffix(options.output)
+    data = read_data(options)
+    vectorizer = make_vectorizer(options, data)
+    found = mlfs.compare(
+        data.X,
+        data.Y,
+        options.method,
+        options.k,
+        options.classifier,
+        cv=options.folds,
+        vectorizer=vectorizer if data.is_text else None,
+        baselines=options.baselines,
+        thresholds=options.thresholds,
+        random_state=options.seed,
+    ).to_dict()
+    if options.output:
+        mlfs.io.write_records(found["summary"], options.output, overwrite=options.overwrite)
+    if options.json:
+        print_json({"seed": options.seed, **found})
+    else:
+        print_table([_shown(row) for row in found["summary"]])
+
+
+def names(text: str) -> list[str]:
+    """An option's type: a,b."""
+    return [name.strip() for name in text.split(",") if name.strip()]
+
+
+def counts(text: str) -> list[int | float | str]:
+    """An option's type: 25,0.1,auto."""
+    return [feature_count(each) for each in names(text)]
+
+
+def _shown(row: dict[str, Any]) -> dict[str, Any]:
+    metrics = ("micro_f1", "macro_f1", "precision_at_1")
+    return {
+        "method": row["method"],
+        "features": round(row["n_selected"]),
+        "classifier": row["classifier"],
+        **{name: f"{row[name]:.3f} ± {row[f'{name}_std']:.3f}" for name in metrics},
+        "stability": "" if row["stability"] is None else f"{row['stability']: .2f}",
+        "select_s": row["select_seconds"],
+        "fit_s": row["fit_seconds"],
+    }

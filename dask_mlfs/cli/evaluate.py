@@ -1,0 +1,81 @@
+"""Measure a saved model on labelled data, or cross-validate what train would fit."""
+
+import argparse
+from zipfile import is_zipfile
+
+import dask_mlfs as mlfs
+from dask_mlfs.cli._classifiers import add_classifier_options, make_classifier
+from dask_mlfs.cli._data import add_data_options, read_data
+from dask_mlfs.cli._methods import add_method_options, make_optional_selector
+from dask_mlfs.cli._output import (
+    add_json_option,
+    add_output_options,
+    print_json,
+    print_table,
+    require_free,
+)
+from dask_mlfs.cli._scheduler import positive
+from dask_mlfs.cli._text import add_text_options, make_vectorizer
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    add_data_options(parser)
+    add_text_options(parser)
+    add_method_options(parser)
+    add_classifier_options(parser)
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--model", help="a file from train, to test on DATA as it is; or write it before DATA")
+    add("--test", nargs="+", metavar="FILE", help="fit on all of DATA, and test on this")
+    add("--folds", type=positive, help="default 5")
+    parser.add_argument("--per-label", action="store_true", help="a row for each label")
+    add_json_option(parser)
+    add_output_options(parser, "also write the table, as .csv, .tsv, .json or .jsonl")
+    parser.epilog = "--method none keeps every feature."
+
+
+def run(options: argparse.Namespace) -> None:
+    require_free(options)
+    if options.output:
+        mlfs.io.table_suffix(options.output)
+    first, *rest = options.data
+    if not options.model and rest and is_zipfile(first) and not is_zipfile(rest[0]):
+        options.model, options.data = first, rest
+    found = (_test_saved(options) if options.model else _fit_and_test(options)).to_dict()
+    table = found["labels" if options.per_label else "summary"]
+    if options.output:
+        mlfs.io.write_records(table, options.output, overwrite=options.overwrite)
+    if options.json:
+        print_json(found)
+    else:
+        print_table(table)
+
+
+def _test_saved(options: argparse.Namespace) -> "mlfs.Evaluation":
+    if options.test or options.folds:
+        raise ValueError("A saved model is tested on DATA as it is. Leave out --test and --folds.")
+    model = mlfs.load_model(options.model)
+    data = mlfs.transform(read_data(options, like=model), model)
+    classifier = model[-1] if hasattr(model, "steps") else model
+    return mlfs.evaluate(classifier, data.X, data.Y, cv="prefit", label_names=data.label_names)
+
+
+def _fit_and_test(options: argparse.Namespace) -> "mlfs.Evaluation":
+    from sklearn.pipeline import make_pipeline
+
+    steps = [make_optional_selector(options), make_classifier(options)]
+    data = read_data(options)
+    vectorizer = make_vectorizer(options, data)
+    model = make_pipeline(*filter(None, [vectorizer if data.is_text else None, *steps]))
+    test = None
+    if options.test:
+        held_out = read_data(argparse.Namespace(**vars(options) | {"data": options.test}), data)
+        test = held_out.X, held_out.Y
+    return mlfs.evaluate(
+        model,
+        data.X,
+        data.Y,
+        cv=options.folds or 5,
+        test=test,
+        label_names=data.label_names,
+        random_state=options.seed,
+    )

@@ -1,0 +1,118 @@
+"""`evaluate`: the metrics of one model."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import pandas as pd
+from sklearn.pipeline import Pipeline
+
+from dask_mlfs._blocks.inputs import open_rows
+from dask_mlfs.evaluation._comparison import records
+from dask_mlfs.evaluation._folds import Fold, column_names, folds_of
+from dask_mlfs.evaluation._measures import Measures
+from dask_mlfs.evaluation._trial import Trial, fit_and_score, require_classifier, score
+from dask_mlfs.text import TextVectorizer
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Evaluation:
+    """The results of `evaluate`, as pandas frames.
+
+    Attributes
+    ----------
+    folds : DataFrame
+        A row for each `fold`, with the metrics of `measure` and the seconds to fit and predict.
+        A test set is one fold.
+    labels : DataFrame
+        A row for each `label`: `precision`, `recall` and `f1` as means over the folds, and
+        `support`, its test rows in all of them.
+    """
+
+    folds: pd.DataFrame
+    labels: pd.DataFrame
+
+    def summary(self) -> pd.DataFrame:
+        """Each metric's `mean` over the folds and, if there are several, its sample `std`."""
+        statistics = ["mean", "std"] if len(self.folds) > 1 else ["mean"]
+        return self.folds.drop(columns="fold").agg(statistics).T.rename_axis("metric")
+
+    def to_dict(self) -> dict[str, list[dict[str, Any]]]:
+        """The rows of `summary`, `folds` and `labels`, in types that JSON holds."""
+        summary = self.summary().reset_index()
+        tables = {"summary": summary, "folds": self.folds, "labels": self.labels}
+        return {name: records(table) for name, table in tables.items()}
+
+    def __repr__(self) -> str:
+        return repr(self.summary().round(4))
+
+
+def evaluate(
+    model: Any,
+    X: Any,
+    Y: Any,
+    *,
+    cv: int | Literal["prefit"] = 5,
+    test: tuple[Any, Any] | None = None,
+    label_names: Sequence[str] | None = None,
+    random_state: Any = 0,
+) -> Evaluation:
+    """Measure a classifier, or a pipeline that ends in one, on rows that it has not seen.
+
+    Parameters
+    ----------
+    model : classifier or Pipeline
+        It is left as it is. Copies of it are fitted, every step on training rows alone.
+    X, Y : array, sparse matrix or frame, in memory or in Dask
+        X may be text, if the pipeline starts with a vectorizer.
+    cv : int or "prefit"
+        The number of stratified folds. With "prefit", the model is fitted already, and X and Y
+        are the test set.
+    test : (X_test, Y_test), optional
+        In place of folds, fit on all of X and Y and measure on these.
+    label_names : list of str, optional
+        For a 2-D Y. By default a frame's columns, or y0, y1, ...
+    random_state : int, RandomState or None
+        Seeds the folds.
+
+    Returns
+    -------
+    Evaluation
+
+    Examples
+    --------
+    >>> import dask_mlfs as mlfs
+    >>> data = mlfs.datasets.make_text(300, vectorized=True)
+    >>> found = mlfs.evaluate(mlfs.ChainClassifier("nb"), data.X, data.Y, cv=3)
+    >>> len(found.folds), len(found.labels), found.summary().columns.tolist()
+    (3, 12, ['mean', 'std'])
+    """
+    require_classifier(model, X)
+    names = column_names(Y, label_names, "y")
+    if cv == "prefit":
+        if test is not None:
+            raise ValueError('With cv="prefit", X and Y are the test set. Leave out test.')
+        trials = [score(model, X, Y)]
+    elif test is not None:
+        trials = [fit_and_score(model, Fold(X, test[0], Y, test[1]))]
+    else:
+        trials = list(_cross_validate(model, X, Y, cv, random_state))
+
+    folds = pd.DataFrame({"fold": number} | each.record() for number, each in enumerate(trials))
+    is_classes = open_rows(Y).width is None
+    labels = pd.concat(_by_label(each.measures, None if is_classes else names) for each in trials)
+    how = {"precision": "mean", "recall": "mean", "f1": "mean", "support": "sum"}
+    return Evaluation(folds, labels.groupby("label", sort=is_classes).agg(how).reset_index())
+
+
+def _cross_validate(model: Any, X: Any, Y: Any, cv: int, random_state: Any) -> Iterator[Trial]:
+    vectorizer = None
+    if isinstance(model, Pipeline) and isinstance(model[0], TextVectorizer):
+        vectorizer, model = model[0], model[1:]  # The folds tokenize once for all.
+    for fold in folds_of(X, Y, cv, random_state, vectorizer):
+        yield fit_and_score(model, fold)
+
+
+def _by_label(measures: Measures, names: Any) -> pd.DataFrame:
+    columns = {name: getattr(measures, name) for name in ("precision", "recall", "f1", "support")}
+    return pd.DataFrame({"label": measures.label_names if names is None else names, **columns})

@@ -1,0 +1,82 @@
+"""Training and test rows for each fold: in memory if the input was, and else in Dask."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import dask
+import numpy as np
+
+from dask_mlfs._blocks.chunks import Chunks, listed, map_chunks, n_rows
+from dask_mlfs._blocks.inputs import Source, aligned, deliver, deliver_lazily, open_rows, open_texts
+from dask_mlfs._blocks.keep import keep
+from dask_mlfs._blocks.run import compute
+from dask_mlfs._core.csr import Array
+from dask_mlfs._passes.subsets import Subset, hold_out
+from dask_mlfs.evaluation._split import MultilabelStratifiedKFold
+from dask_mlfs.text import TextVectorizer
+from dask_mlfs.text._tokenized import tokenize
+
+
+class Fold(NamedTuple):
+    """The rows to fit on, and the rows to test on."""
+
+    X_train: Any
+    X_test: Any
+    Y_train: Any
+    Y_test: Any
+    terms: Array | None = None
+    """The vocabulary of the training rows, if it was made here."""
+
+
+def folds_of(
+    X: Any, Y: Any, n_folds: int, random_state: Any, vectorizer: TextVectorizer | None = None
+) -> Iterator[Fold]:
+    """The folds of `MultilabelStratifiedKFold`, from one read of X and one of Y.
+
+    With a `vectorizer`, X is text, and each fold has the terms of its own training rows.
+    """
+    splitter = MultilabelStratifiedKFold(n_folds, random_state)
+    Y = kept(Y)
+    dealt, labels = splitter._deal(Y), open_rows(Y)
+    tokens = tokenize(vectorizer, open_texts(X)) if vectorizer else None
+    features = tokens.texts if tokens else open_rows(kept(X))
+    rows = _with_lengths(tokens.counted) if tokens else features.chunks
+    rows, dealt = aligned(rows, dealt)
+    features = features._replace(chunks=rows)
+    labels = labels._replace(chunks=aligned(rows, labels.chunks)[1])
+    for fold in range(n_folds):
+        train, test = hold_out(dealt, fold)
+        Y_train, Y_test = _take(labels, train), _take(labels, test)
+        if tokens:
+            X_train, X_test, terms = tokens.vectorize(train, test)
+            yield Fold(kept(X_train), kept(X_test), Y_train, Y_test, terms)
+        else:
+            yield Fold(_take(features, train), _take(features, test), Y_train, Y_test)
+
+
+def kept(data: Any) -> Any:
+    """A Dask collection as an array whose chunks are computed now, for many passes."""
+    if not dask.is_dask_collection(data):
+        return data
+    source = open_rows(data)
+    chunks = source.chunks._replace(parts=keep(source.chunks.parts, "keeping"))
+    return deliver_lazily(chunks, source, source.empty)
+
+
+def column_names(data: Any, given: Sequence[str] | None, prefix: str) -> Array:
+    """The `given` names, or a frame's, or x0, x1, ..."""
+    width = open_rows(data).width or 0
+    if given is None:
+        given = getattr(data, "columns", [f"{prefix}{column}" for column in range(width)])
+    if len(given) != width:
+        raise ValueError(f"There are {len(given)} names for {width} column(s).")
+    return np.array(list(map(str, given)), object)
+
+
+def _take(source: Source, rows: Subset) -> Any:
+    return deliver(rows.of(source.chunks), source, source.empty)
+
+
+def _with_lengths(counted: Chunks) -> Chunks:
+    lengths = listed(map_chunks(lambda each: n_rows(each.counts), counted))
+    return counted._replace(lengths=compute([lengths], "counting rows")[0])

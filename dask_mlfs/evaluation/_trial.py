@@ -1,0 +1,62 @@
+"""One model on one fold."""
+
+from time import perf_counter
+from typing import Any, NamedTuple
+
+import dask
+import numpy as np
+from sklearn.base import clone
+from sklearn.pipeline import Pipeline
+
+from dask_mlfs._blocks.inputs import open_labels
+from dask_mlfs.classification import Classifier
+from dask_mlfs.evaluation._folds import Fold
+from dask_mlfs.evaluation._measure import measure
+from dask_mlfs.evaluation._measures import Measures
+
+
+class Trial(NamedTuple):
+    """How a model did on test rows, and the seconds that it took."""
+
+    measures: Measures
+    seconds: dict[str, float]
+
+    def record(self) -> dict[str, float]:
+        return self.measures.summary() | self.seconds
+
+
+def fit_and_score(model: Any, fold: Fold) -> Trial:
+    """Fit a copy of `model` on the training rows, and measure it on the test rows."""
+    start = perf_counter()
+    fitted = clone(model).fit(fold.X_train, fold.Y_train)
+    fitting = perf_counter() - start
+    measures, seconds = score(fitted, fold.X_test, fold.Y_test)
+    return Trial(measures, {"fit_seconds": fitting, **seconds})
+
+
+def score(model: Any, X: Any, Y: Any) -> Trial:
+    """Measure a fitted model. The time includes measuring, which lazy predictions wait for."""
+    start = perf_counter()
+    predicted = model.predict(X)
+    scores = model.predict_proba(X) if hasattr(model, "predict_proba") else None
+    if isinstance(scores, list):  # scikit-learn's multi-output form, one array for each label.
+        scores = None
+    classes = open_labels(Y).classes
+    if classes is not None and scores is not None:
+        # A rare class may be among the test rows alone. It scores 0.
+        classes = np.union1d(classes, model.classes_)
+        scores = scores @ (model.classes_[:, None] == classes).astype(float)
+    measures = measure(Y, predicted, scores, classes=classes)
+    return Trial(measures, {"predict_seconds": perf_counter() - start})
+
+
+def require_classifier(model: Any, X: Any) -> None:
+    """Refuse what cannot predict, and what would gather a whole Dask collection to do so."""
+    last = model[-1] if isinstance(model, Pipeline) else model
+    if not hasattr(last, "predict"):
+        raise ValueError(f"{type(last).__name__} does not predict. A classifier is needed.")
+    if dask.is_dask_collection(X) and not isinstance(last, Classifier):
+        raise ValueError(
+            f"{type(last).__name__} cannot take Dask input. Wrap it in ChainClassifier, "
+            "or compute X and Y first."
+        )

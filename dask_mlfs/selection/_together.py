@@ -1,0 +1,54 @@
+"""Many selectors on the same rows."""
+
+from collections.abc import Sequence
+from time import perf_counter
+from typing import Any
+
+from dask_mlfs._blocks.estimator import draw_seed
+from dask_mlfs._blocks.inputs import open_labels
+from dask_mlfs._passes.shared import score_ahead
+from dask_mlfs._passes.survey import survey
+from dask_mlfs.selection._base import Selector
+
+
+def fit_together(selectors: Sequence[Selector], X: Any, Y: Any) -> list[float]:
+    """Fit each selector in place, as its own `fit` would, but on shared reads of the data.
+
+    All share one survey. Filters with one seed share a scoring read, and so do ensembles with one
+    seed and number of partitions.
+
+    Returns
+    -------
+    list of float
+        The seconds that each selector took, with an even share of the reads that it joined.
+
+    Examples
+    --------
+    >>> import dask_mlfs as mlfs
+    >>> selectors = [mlfs.make_selector(name, 1, random_state=0) for name in ("ig", "chi2")]
+    >>> seconds = mlfs.fit_together(selectors, [[2, 1], [2, 0]], [0, 1])
+    >>> [each.get_support().tolist() for each in selectors]
+    [[False, True], [False, True]]
+    """
+    if not selectors:
+        return []
+    start = perf_counter()
+    for selector in selectors:
+        features = selector._open(X)
+    labels = open_labels(Y)
+    corpus = survey(features, labels, stratify=any(each._stratifies() for each in selectors))
+    surveyed = perf_counter()
+
+    seeds = [draw_seed(each.random_state) for each in selectors]
+    plans = [each._plan(corpus, seed) for each, seed in zip(selectors, seeds, strict=True)]
+    joined = [plan for plan in plans if plan]
+    score_ahead(corpus, joined)
+    surveying, scoring = surveyed - start, perf_counter() - surveyed
+
+    seconds = []
+    for selector, seed, plan in zip(selectors, seeds, plans, strict=True):
+        start = perf_counter()
+        selector._fit_corpus(corpus, labels.names, seed)
+        shared = surveying / len(selectors) + (scoring / len(joined) if plan else 0)
+        seconds.append(perf_counter() - start + shared)
+    return seconds
