@@ -23,7 +23,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("what to compare", "lists have commas between").add_argument
     listed: dict[str, Any] = {"type": names, "metavar": "NAMES"}
     add("--method", **listed, default="dmmc,ig", help="as for select; default %(default)s")
-    add("-k", type=counts, default="auto", help="counts, fractions or auto (the default)")
+    add("-k", type=counts, default="100", help="counts, fractions or auto; default %(default)s")
     add("--classifier", **listed, default="svm", help="as for train; default %(default)s")
     add("--baselines", **listed, default="all,random,frequent", help="default %(default)s; or ''")
     add(

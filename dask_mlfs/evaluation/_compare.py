@@ -32,7 +32,7 @@ def compare(
     X: Any,
     Y: Any,
     methods: Any = ("dmmc", "ig"),
-    n_features: Any = "auto",
+    n_features: Any = 100,
     classifiers: Any = "svm",
     *,
     cv: int = 5,

@@ -15,7 +15,7 @@ def fit_together(selectors: Sequence[Selector], X: Any, Y: Any) -> list[float]:
     """Fit each selector in place, as its own `fit` would, but on shared reads of the data.
 
     All share one survey. Filters with one seed share a scoring read, and so do ensembles with one
-    seed and number of partitions.
+    seed and number of partitions. Scores may differ in their last digits, and rankings do not.
 
     Returns
     -------
