@@ -15,7 +15,9 @@ def label_scores(distances, Y, power):
 
 def ranking_loss(Y, scores):
     rows, labels = np.nonzero(Y)
-    wrong = ((scores[rows] >= scores[rows, labels][:, None]) & (Y[rows] == 0)).sum(axis=1)
+    own, earlier = scores[rows, labels][:, None], np.arange(Y.shape[1]) < labels[:, None]
+    ahead = np.where(earlier, scores[rows] >= own, scores[rows] > own)
+    wrong = (ahead & (Y[rows] == 0)).sum(axis=1)
     sizes = Y.sum(axis=1)[rows]
     return (wrong / np.maximum(sizes * (Y.shape[1] - sizes), 1)).sum() / Y.any(axis=1).sum()
 

@@ -60,6 +60,7 @@ def test_linjas_convention():
     assert found.jaccard == pytest.approx(
         sk.jaccard_score(Y, P, average="samples", zero_division=1)
     )
+    S = S - 1e-9 * np.arange(S.shape[1])  # Ties rank in the order of the labels.
     assert found.coverage == pytest.approx(sk.coverage_error(Y[labelled], S[labelled]) - 1)
     assert found.ranking_loss == pytest.approx(sk.label_ranking_loss(Y[labelled], S[labelled]))
 

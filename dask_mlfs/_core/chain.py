@@ -115,8 +115,7 @@ def fit_svm_links(rows: csr_array, Y: csr_array, labels: range, cost: float) -> 
         if positive.all() or not positive.any():
             weights[constant, place] = 40 if positive.any() else -40
         else:
-            width = constant + 1 + label
-            weights[:width, place] = fit_svm(rows, ends, positive, width, cost)
+            weights[:, place] = fit_svm(rows, ends, positive, constant, cost)
         ends = ends + positive
     return weights
 

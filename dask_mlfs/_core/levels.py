@@ -95,6 +95,7 @@ def find_levels(columns: Columns, sample: Distinct, n_levels: int | None = None)
         seen = np.r_[values[:, grade], columns.low[feature], columns.high[feature]]
         found = _quantile_cuts(seen, weights, n_quantiles)
         cuts[grade, : len(found)] = found
+    cuts = cuts[:, : np.isfinite(cuts).sum(axis=1).max(initial=1)].copy()
     has_zero = columns.present[graded] < columns.n_rows
     zero_level = np.where(has_zero, (cuts <= 0).sum(axis=1), -1)
     return Levels(graded, cuts, zero_level, columns.offsets, columns.low)

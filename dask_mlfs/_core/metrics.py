@@ -55,10 +55,12 @@ def tally_sets(Y: csr_array, predicted: csr_array) -> SetTally:
     )
 
 
-def tally_ranks(Y: csr_array, scores: Array, top: Sequence[int] = ()) -> RankTally:
+def tally_ranks(
+    Y: csr_array, scores: Array, top: Sequence[int] = (), in_order: bool = False
+) -> RankTally:
     """The `RankTally` of one chunk."""
     scores = np.ascontiguousarray(scores, np.float64)
-    loss, coverage = rank_errors(Y, scores)
+    loss, coverage = rank_errors(Y, scores, in_order)
     best = _best_labels(scores, min(max(top, default=1), Y.shape[1]))
     hits_by_place = (best[row_ids(Y)] == Y.indices[:, None]).sum(axis=0)
     top_hits = np.array([hits_by_place[:n].sum() for n in top], np.int64)
@@ -67,25 +69,30 @@ def tally_ranks(Y: csr_array, scores: Array, top: Sequence[int] = ()) -> RankTal
     )
 
 
-def rank_errors(Y: csr_array, scores: Array) -> tuple[Array, Array]:
+def rank_errors(Y: csr_array, scores: Array, in_order: bool = False) -> tuple[Array, Array]:
     """Each row's ranking loss and coverage, given (n, L) scores. Both are 0 if it has no label.
 
-    As in scikit-learn, ties count against the true label, and coverage counts from 1.
+    Coverage counts from 1. Ties count against the true label, as in scikit-learn, or rank
+    `in_order` of the labels, as for ML-MLM's authors.
     """
-    return _rank_errors(rows_of(Y), np.ascontiguousarray(scores, np.float64))
+    return _rank_errors(rows_of(Y), np.ascontiguousarray(scores, np.float64), in_order)
 
 
 @kernel
-def _rank_errors(Y: Rows, scores: Array) -> tuple[Array, Array]:
+def _rank_errors(Y: Rows, scores: Array, in_order: bool) -> tuple[Array, Array]:
     n_rows, n_labels = scores.shape
     loss, coverage = np.zeros(n_rows), np.zeros(n_rows)
     for row in range(n_rows):
-        true = scores[row][Y.indices[Y.indptr[row] : Y.indptr[row + 1]]]
+        labels = Y.indices[Y.indptr[row] : Y.indptr[row + 1]]
+        true = scores[row][labels]
         if len(true):
             ranks = _ranks(true, scores[row])
+            among_true = len(true) * (len(true) + 1) // 2 if in_order else _ranks(true, true).sum()
+            for place in range(len(true) if in_order else 0):
+                for later in scores[row][labels[place] + 1 :]:
+                    ranks[place] -= later == true[place]
             coverage[row] = ranks.max()
-            pairs = len(true) * (n_labels - len(true))
-            loss[row] = (ranks.sum() - _ranks(true, true).sum()) / max(pairs, 1)
+            loss[row] = (ranks.sum() - among_true) / max(len(true) * (n_labels - len(true)), 1)
     return loss, coverage
 
 

@@ -70,7 +70,7 @@ def ranking_losses(distances: Array, Y: csr_array, label_sets: LabelSets, powers
         for first in range(min(STEPS_PER_DOUBLING, len(powers))):
             weights = np.exp(powers[first] * closeness)
             for index in range(first, len(powers), STEPS_PER_DOUBLING):
-                losses[index] += rank_errors(truth, _mean(votes, weights))[0].sum()
+                losses[index] += rank_errors(truth, _mean(votes, weights), in_order=True)[0].sum()
                 weights *= weights  # Twice the power, with no new exponential.
     return losses
 
@@ -84,7 +84,7 @@ def cardinality_threshold(scores: Array, n_positives: int) -> float:
 def lowest_distances(references: Points, rows: csr_array, start: int) -> Array:
     """Of the distances from some reference points to all later ones, those that alpha may need."""
     distances = references.distances(rows)
-    pairs = distances[~np.tri(*distances.shape, k=start, dtype=bool)]
+    pairs = distances[~np.tri(len(distances), distances.shape[1], start, bool)]
     needed = int(_ALPHA_QUANTILE * _n_pairs(distances.shape[1])) + 2
     return np.partition(pairs, needed)[:needed].copy() if needed < len(pairs) else pairs
 

@@ -10,25 +10,24 @@ from scipy.sparse import csr_array
 from dask_mlfs._core.csr import Array, Rows, rows_of
 from dask_mlfs._core.jit import kernel
 
-_TOLERANCE = 1e-3
+_TOLERANCE = 0.01
+"""The gradient's size bounds the distance to the best weights. This is relative to their size."""
 _MOST_STEPS = 200
 
 
-def fit_svm(X: csr_array, ends: Array, positive: Array, width: int, cost: float) -> Array:
-    """(width,) weights, from the entries of each row of X before its place in `ends`."""
+def fit_svm(X: csr_array, ends: Array, positive: Array, constant: int, cost: float) -> Array:
+    """Weights for the entries of each row before its place in `ends`. X has a `constant` column."""
     rows, signs = rows_of(X), np.where(positive, 1.0, -1.0)
     ends = ends.astype(np.uint64)
-    weights, margins = np.zeros(width), np.zeros(len(signs))
-    every = np.arange(len(signs))
-    good_enough = None
+    # Starting from "always the commoner answer" leaves only the rarer rows inside the margin.
+    weights, every = np.zeros(X.shape[1]), np.arange(len(signs))
+    weights[constant] = 1 if positive.mean() > 0.5 else -1
+    margins = np.full(len(signs), weights[constant])
     for _ in range(_MOST_STEPS):
         inside = np.flatnonzero(signs * margins < 1)
         gradient = weights.copy()
         _add_rows(rows, ends, inside, 2 * cost * (margins - signs)[inside], gradient)
-        size = np.linalg.norm(gradient)
-        # LIBLINEAR's rule: relative to the start, and stricter for a rare label.
-        good_enough = good_enough or _TOLERANCE * size * min(positive.mean(), 1 - positive.mean())
-        if size <= good_enough:
+        if gradient @ gradient <= _TOLERANCE**2 * max(weights @ weights, 1e-6):
             break
         direction = _newton_direction(rows, ends, inside, gradient, 2 * cost)
         change = _multiply_rows(rows, ends, every, direction)

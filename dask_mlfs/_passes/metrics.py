@@ -31,6 +31,7 @@ def tally(
     scores: Chunks | None,
     classes: Array | None,
     top: Sequence[int],
+    ties_in_order: bool,
 ) -> Tallies:
     """Compare with the indicators Y. If they stand for `classes`, `predicted` is 1-D."""
     # The first input keeps its chunks, and scores are the dearest to move.
@@ -40,7 +41,9 @@ def tally(
     def read(inputs: dict[str, Chunks]) -> Tallies | None:
         chunks = [inputs.get(name) for name in named]
         places = inputs["Y_true"].places()
-        total = map_reduce(Reduction(_tally, _merge), *chunks, places, share(classes), top)
+        total = map_reduce(
+            Reduction(_tally, _merge), *chunks, places, share(classes), top, ties_in_order
+        )
         return compute([total], "measuring")[0]
 
     # Counting rows first would predict twice, and inputs from one source are cut alike anyway.
@@ -62,6 +65,7 @@ def _tally(
     place: Place,
     classes: Array | None,
     top: Sequence[int],
+    ties_in_order: bool,
 ) -> Tallies | None:
     """None if the chunks differ in length."""
     if any(each is not None and n_rows(each) != n_rows(Y) for each in (scores, predicted)):
@@ -74,7 +78,7 @@ def _tally(
         predicted = indicate_classes(predicted, classes)
     return Tallies(
         None if predicted is None else tally_sets(Y, predicted),
-        None if scores is None else tally_ranks(Y, _clean_scores(scores), top),
+        None if scores is None else tally_ranks(Y, _clean_scores(scores), top, ties_in_order),
         counts,
     )
 

@@ -51,7 +51,10 @@ def folds(training: Training, n_folds: int, seed: int) -> Iterator[list[Training
     dealt = deal_folds(training.Y, n_folds, seed)
     for fold in range(n_folds):
         yield [
-            open_training(*(each._replace(chunks=rows.of(each.chunks)) for each in training[:2]))
+            open_training(
+                training.features._replace(chunks=rows.of(training.X)),
+                training.labels._replace(chunks=rows.of(training.Y)),
+            )
             for rows in hold_out(dealt, fold)
         ]
 

@@ -3,6 +3,7 @@
 import warnings
 from typing import Any, Literal
 
+import numpy as np
 from scipy.sparse import issparse
 from sklearn.base import is_classifier
 
@@ -29,8 +30,10 @@ class ChainClassifier(Classifier):
     base : {"svm", "knn", "nb", "vote"} or a scikit-learn classifier
         A linear SVM; the 5 nearest neighbours; naive Bayes on the features' levels; or the
         majority of those three at each link.
-    C : float
-        The SVM's cost of errors.
+    C : float or "auto"
+        The SVM's cost of errors. "auto" is 8 over the rows' mean squared length, from 0.01 to 30,
+        so that it suits counts and tf-idf alike. With tuned thresholds it is 2 over that length: a
+        lower cost ranks better, and only its scores' distance from the plain threshold suffers.
     max_rows : int, optional
         Naive Bayes is exact on data of any size. The others need their rows in one worker, and take
         a stratified sample of at most this many. By default they take as many as fit, and warn if
@@ -61,7 +64,7 @@ class ChainClassifier(Classifier):
         self,
         base: Any = "svm",
         *,
-        C: float = 0.1,
+        C: float | Literal["auto"] = "auto",
         max_rows: int | None = None,
         thresholds: Literal["plain", "tuned"] = "plain",
         random_state: Any = None,
@@ -75,7 +78,8 @@ class ChainClassifier(Classifier):
     def _check_parameters(self) -> None:
         if self.base not in BASES and not (hasattr(self.base, "fit") and is_classifier(self.base)):
             raise ValueError(f"base must be one of {BASES} or a classifier, not {self.base!r}.")
-        check_number(self.C, "C", 1e-12, 1e12)
+        if self.C != "auto":
+            check_number(self.C, 'C, unless "auto",', 1e-12, 1e12)
         if self.max_rows is not None:
             check_count(self.max_rows, "max_rows")
 
@@ -103,12 +107,20 @@ class ChainClassifier(Classifier):
             )
         X, Y = chain.gather_rows(corpus, step, seed)
         if self.base in ("svm", "vote"):
-            self.svm_weights_ = chain.train_svm(corpus, X, Y, self.C)
+            self.svm_weights_ = chain.train_svm(corpus, X, Y, self._cost(corpus))
         if self.base in ("knn", "vote"):
             self.neighbours_, self.neighbour_labels_ = compute([X, Y], "gathering")
         if self.base not in BASES:
             self.dense_input_ = dense
             self.estimators_ = chain.train_foreign(corpus, X, Y, self.base, dense)
+
+    def _cost(self, corpus: Corpus) -> float:
+        if self.C != "auto":
+            return self.C
+        _, rows, counts = corpus.sample
+        squared_length = counts @ rows.astype(float).power(2).sum(axis=1) / counts.sum()
+        cost = (2 if self.thresholds == "tuned" else 8) / max(squared_length, 1e-9)
+        return float(np.clip(cost, 0.01, 30))
 
     def _model(self) -> Chain:
         bases: list[Linear | Neighbours | Foreign] = []

@@ -160,7 +160,7 @@ class MLMLMClassifier(Classifier):
         )
         if self.n_references == "auto":
             return Budget(_EXACT_ROWS, fitting, fitting, _TUNING_ROWS)
-        count = training.n_rows if self.n_references == "all" else int(self.n_references)
+        count = training.n_rows if isinstance(self.n_references, str) else self.n_references
         n_sets = _EXACT_ROWS if training.n_rows <= _EXACT_ROWS else min(max(count, 1000), fitting)
         return Budget(count, count, n_sets, max(_TUNING_ROWS, count))
 

@@ -6,7 +6,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from samples import KINDS, chunked, make
-from scipy.sparse import csr_array
 from sklearn.metrics import jaccard_score
 
 import dask_mlfs as mlfs
@@ -90,6 +89,7 @@ def test_enron_gives_the_authors_values(real_data):
     assert_allclose(
         [model.power_, model.threshold_, model.alpha_], [13.93, 0.1612, 2.2361], rtol=1e-3
     )
-    predicted = csr_array(model.predict(test.X).compute())
-    accuracy = jaccard_score(test.Y.compute(), predicted, average="samples")
-    assert accuracy == pytest.approx(0.4724, abs=1e-3)
+    found = mlfs.measure(
+        test.Y, model.predict(test.X), model.predict_proba(test.X), convention="linja"
+    )
+    assert_allclose([found.jaccard, found.ranking_loss], [0.4724, 0.0813], atol=1e-4)
