@@ -1,7 +1,8 @@
 """Choosing thresholds from histograms of held-out scores, for the mean of micro- and macro-F1."""
 
+from operator import itemgetter
+
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
 from scipy.sparse import csr_array
 from scipy.special import expit, logit
 
@@ -11,10 +12,10 @@ from dask_mlfs._core.decisions import Rule
 _N_BINS = 1024
 _REACH = np.arcsinh(37.0)
 """Bins are even in asinh(logit(score)): fine near a half, and reaching the last digit below 1."""
-_BLUR = 0.25
-"""As a share of the spread of the positives' scores."""
-_TRUST = 30
-"""The held-out positives at which a label's own threshold counts as much as the common one."""
+_TILTS = np.linspace(-0.1, 0.5, 13)
+"""Rises of the threshold with the log of a label's count, in spreads of the positives' scores."""
+_TRUST = 50
+"""The held-out positives at which a label's own threshold counts as much as the shared one."""
 
 
 def count_scores(scores: Array, Y: csr_array) -> Array:
@@ -28,31 +29,42 @@ def count_scores(scores: Array, Y: csr_array) -> Array:
 
 
 def choose_rule(counts: Array, every_row_tagged: bool) -> Rule:
-    """A common threshold, then each label's own, drawn to the common one if it is rare."""
+    """Fit one line of thresholds over all labels, then move each label as far as its rows allow."""
     positives = counts[:, 1].sum(axis=(0, 2))
-    where = np.repeat(
-        np.arange(_N_BINS), counts[:, 1].sum(axis=(0, 1)) * 10_000 // max(positives.sum(), 1)
-    )
-    spread = np.subtract(*np.percentile(where, [84, 16])) / 2 if len(where) else 0
-    counts = gaussian_filter1d(counts.astype(float), max(_BLUR * spread, 0.5))
     above = counts[..., ::-1].cumsum(axis=-1)[..., ::-1]
     # A row's best label is predicted whatever its threshold, if no row is to be left bare.
     wrong, right = above[0] + (above[1, ..., :1] if every_row_tagged else above[1])
+    macro_share = _f1(right, wrong, positives[:, None]) / max(np.count_nonzero(positives), 1)
 
-    def label_f1(right: Array, wrong: Array) -> Array:
-        return 2 * right / np.maximum(right + wrong + positives[:, None], 1)
-
-    def micro_f1(right: Array, wrong: Array) -> Array:
-        return 2 * right / np.maximum(right + wrong + positives.sum(), 1)
-
-    own_share = label_f1(right, wrong) / max(np.count_nonzero(positives), 1)
-    common = _best(
-        micro_f1(right.sum(axis=0), wrong.sum(axis=0)) + own_share.sum(axis=0), _N_BINS // 2
+    low, high = (
+        counts[:, 1].sum(axis=(0, 1)).cumsum().searchsorted(positives.sum() * np.r_[0.16, 0.84])
     )
-    with_others = [each + (each[:, common].sum() - each[:, [common]]) for each in (right, wrong)]
-    own = np.array([_best(merit, common) for merit in micro_f1(*with_others) + own_share])
-    bins = common + (own - common) * positives / (positives + _TRUST)
+    commonness = np.log1p(positives) - np.log1p(positives) @ positives / max(positives.sum(), 1)
+    lines = []
+    for tilt in _TILTS * (high - low) / 2:
+        bins = (np.arange(_N_BINS) + (tilt * commonness).round().astype(int)[:, None]).clip(
+            0, _N_BINS - 1
+        )
+        hits, misses, macro = (
+            np.take_along_axis(a, bins, 1).sum(axis=0) for a in (right, wrong, macro_share)
+        )
+        merit = _f1(hits, misses, positives.sum()) + macro
+        lines.append((merit.max(), bins[:, _best(merit, _N_BINS // 2)]))
+    shared = max(lines, key=itemgetter(0))[1]
+
+    def with_others(own: Array) -> Array:
+        on_line = np.take_along_axis(own, shared[:, None], 1)
+        return own + on_line.sum() - on_line
+
+    merits = _f1(with_others(right), with_others(wrong), positives.sum()) + macro_share
+    bins = shared + (np.array(list(map(_best, merits, shared))) - shared) * positives / (
+        positives + _TRUST
+    )
     return Rule(expit(np.sinh((2 * bins / _N_BINS - 1) * _REACH)), every_row_tagged)
+
+
+def _f1(right: Array, wrong: Array, positives: Array) -> Array:
+    return 2 * right / np.maximum(right + wrong + positives, 1)
 
 
 def _best(merit: Array, preferred: int) -> int:
