@@ -9,6 +9,7 @@ import sys
 from collections.abc import Sequence
 
 from dask_mlfs.cli import compare, describe, evaluate, predict, prepare, select, train, transform
+from dask_mlfs.cli._failures import Terminated, unwind_on_sigterm
 from dask_mlfs.cli._scheduler import add_scheduler_options, scheduler
 
 _VERBS = (describe, select, prepare, transform, train, predict, evaluate, compare)
@@ -18,7 +19,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run one verb, and give the exit status. Results go to stdout and all else to stderr."""
     options = _parser().parse_args(arguments)
     try:
-        with scheduler(options):
+        with unwind_on_sigterm(), scheduler(options):
             options.run(options)
         sys.stdout.flush()
     except BrokenPipeError:  # As in `dask-mlfs select ... | head`.
@@ -26,9 +27,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except (ValueError, OSError, MemoryError) as error:
         print(f"dask-mlfs: error: {error or type(error).__name__}", file=sys.stderr)
         return 1
-    except KeyboardInterrupt:
+    except KeyboardInterrupt as stop:
         print("dask-mlfs: interrupted", file=sys.stderr)
-        return 130
+        return 143 if isinstance(stop, Terminated) else 130
     return 0
 
 

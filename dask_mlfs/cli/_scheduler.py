@@ -2,11 +2,18 @@
 
 import argparse
 import logging
+import os
+import signal
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
+from tempfile import TemporaryDirectory
+from typing import Any
 
 import dask_mlfs as mlfs
+from dask_mlfs.cli._failures import explain_cluster_failures, explain_full_disk, temporary_folder
+
+_LEAST_MEMORY = "400MB"
 
 
 def add_scheduler_options(parser: argparse.ArgumentParser) -> None:
@@ -18,6 +25,13 @@ def add_scheduler_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--workers", type=positive, help="threads or processes; default one a core")
     group.add_argument(
         "--memory-limit", metavar="SIZE", help="for each worker, such as 2GB; implies processes"
+    )
+    group.add_argument(
+        "--wait",
+        type=positive,
+        default=5,
+        metavar="SECONDS",
+        help="for a scheduler to answer, and again for its first worker; default %(default)s",
     )
     group.add_argument(
         "--progress",
@@ -36,37 +50,109 @@ def positive(text: str) -> int:
 @contextmanager
 def scheduler(options: argparse.Namespace) -> Iterator[None]:
     """Make the scheduler that the options ask for ambient, and stop whatever was started."""
+    name = options.scheduler or ("processes" if options.memory_limit else "threads")
+    if options.memory_limit and name != "processes":
+        raise ValueError("--memory-limit applies only to --scheduler processes.")
+    shown = sys.stderr.isatty() if options.progress is None else options.progress
+    with mlfs.show_progress(shown), explain_full_disk(), _place(name, options):
+        yield
+
+
+def _place(name: str, options: argparse.Namespace) -> AbstractContextManager[object]:
+    import dask
+
+    if name in ("threads", "synchronous"):
+        return dask.config.set(scheduler=name, num_workers=options.workers)
+    if name == "processes":
+        return _own_cluster(options.workers, options.memory_limit)
+    if ":" not in name:
+        raise ValueError(
+            f"Unknown scheduler {name!r}. Use threads, processes, synchronous, "
+            "or an address such as tcp://HOST:8786."
+        )
+    if options.workers:
+        raise ValueError("--workers cannot resize a cluster that is already running.")
+    return _running_cluster(name, options.wait)
+
+
+@contextmanager
+def _own_cluster(n_workers: int | None, memory_limit: str | None) -> Iterator[None]:
     import dask
     from dask.system import CPU_COUNT
+    from dask.utils import parse_bytes
     from distributed import Client, LocalCluster
 
-    name = options.scheduler or ("processes" if options.memory_limit else "threads")
-    with ExitStack() as stack:
-        shown = sys.stderr.isatty() if options.progress is None else options.progress
-        stack.enter_context(mlfs.show_progress(shown))
-        if options.memory_limit and name != "processes":
-            raise ValueError("--memory-limit applies only to --scheduler processes.")
-        if name in ("threads", "synchronous"):
-            stack.enter_context(dask.config.set(scheduler=name, num_workers=options.workers))
-        elif name == "processes":
-            # Whoever reaches a scheduler can run code on it, so it listens on loopback alone.
-            cluster = LocalCluster(
-                n_workers=options.workers or CPU_COUNT,
-                threads_per_worker=1,
-                memory_limit=options.memory_limit or "auto",
-                host="127.0.0.1",
-                dashboard_address=None,
-                scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
-                silence_logs=logging.CRITICAL,
-            )
-            stack.enter_context(Client(stack.enter_context(cluster)))
-        elif ":" not in name:
-            raise ValueError(
-                f"Unknown scheduler {name!r}. Use threads, processes, synchronous, "
-                "or an address such as tcp://HOST:8786."
-            )
-        elif options.workers:
-            raise ValueError("--workers cannot resize a cluster that is already running.")
-        else:
-            stack.enter_context(Client(name))
-        yield
+    if memory_limit and 0 < parse_bytes(memory_limit) < parse_bytes(_LEAST_MEMORY):
+        raise ValueError(
+            f"--memory-limit {memory_limit} leaves no room beside a worker's libraries. "
+            f"Give at least {_LEAST_MEMORY}; 1GB is better."
+        )
+    temporary_folder().mkdir(parents=True, exist_ok=True)
+    with (
+        # Dask never removes its scratch folder, so it gets one inside a folder of ours.
+        TemporaryDirectory(prefix="dask-mlfs-", dir=temporary_folder()) as scratch,
+        dask.config.set(temporary_directory=scratch),
+        explain_cluster_failures(),
+        # Whoever reaches a scheduler can run code on it, so it listens on loopback alone.
+        LocalCluster(
+            n_workers=n_workers or CPU_COUNT,
+            threads_per_worker=1,
+            memory_limit=memory_limit or "auto",
+            host="127.0.0.1",
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+            silence_logs=logging.CRITICAL,
+        ) as cluster,
+        Client(cluster),
+    ):
+        try:
+            yield
+        except BaseException:
+            _kill_workers(cluster)
+            raise
+
+
+def _kill_workers(cluster: Any) -> None:
+    """Their results are no longer wanted, and closing would wait for their running tasks."""
+    from distributed.core import Status
+
+    for nanny in cluster.workers.values():
+        nanny.status = Status.closing_gracefully  # Or it would start another.
+        if nanny.pid:
+            with suppress(ProcessLookupError):
+                os.kill(nanny.pid, signal.SIGTERM)
+
+
+@contextmanager
+def _running_cluster(address: str, wait: int) -> Iterator[None]:
+    from distributed import Client
+
+    with explain_cluster_failures():
+        _require_workers(address, wait)
+        with Client(address):  # A new one, since a client keeps its timeout for good.
+            yield
+
+
+def _require_workers(address: str, wait: int) -> None:
+    from distributed import Client, Security
+
+    if address.startswith("tls://") and not Security().get_connection_args("client")["ssl_context"]:
+        raise ValueError(
+            f"{address} needs certificates. Set ca-file, client.cert and client.key "
+            "under distributed.comm.tls in Dask's configuration."
+        )
+    try:
+        client = Client(address, timeout=wait)
+    except (OSError, RuntimeError) as error:
+        raise ConnectionError(
+            f"Cannot reach a scheduler at {address}: {error.__cause__ or error}. "
+            "Check the address and any TLS settings, or raise --wait."
+        ) from None
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=wait)
+        except TimeoutError:
+            raise TimeoutError(
+                f"The scheduler at {address} has no workers after {wait} s. "
+                f"Start one with `dask worker {address}`, or raise --wait."
+            ) from None

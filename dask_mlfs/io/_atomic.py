@@ -6,6 +6,7 @@ import posixpath
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import fsspec
 from fsspec import AbstractFileSystem
@@ -54,6 +55,9 @@ def whole_or_nothing(
         raise OSError(error.errno, f"cannot write {name}: {os.strerror(error.errno)}") from None
     finally:
         with suppress(OSError):
+            if folder and isinstance(fs, LocalFileSystem):
+                # Tasks that are still running would add files while it is being emptied.
+                draft = str(Path(draft).rename(_beside(target, "dropped")))
             fs.rm(draft, recursive=True)
 
 
