@@ -19,7 +19,8 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's si
 
 # The real command, but with every block past the first few in temporary files.
 SPOOLING = """
-import sys
+import signal, sys
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job inherits it ignored.
 from dask_mlfs._blocks import keep
 from dask_mlfs.cli import main
 keep._MOST_IN_MEMORY = 1
@@ -130,6 +131,15 @@ def test_a_stopped_command_leaves_nothing(command, prepare, place, send, number)
     assert any(command.temporary.iterdir())
     send(command.process.pid, number)
     assert command.message(128 + number) == "dask-mlfs: interrupted\n"
+
+
+def test_ctrl_c_while_workers_start(command, prepare):
+    command.start(*prepare, "--scheduler", "processes", "--workers", 1, setup=HOLD)
+    while len(command.group()) < 3:  # Itself, Python's resource tracker and the worker.
+        assert command.process.poll() is None
+        time.sleep(0.05)
+    os.killpg(command.process.pid, signal.SIGINT)
+    assert command.message(130) == "dask-mlfs: interrupted\n"
 
 
 def test_its_own_cluster_listens_on_loopback_only(command, prepare):

@@ -6,7 +6,8 @@ import os
 import signal
 import sys
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -87,14 +88,11 @@ def _own_cluster(n_workers: int | None, memory_limit: str | None) -> Iterator[No
             f"--memory-limit {memory_limit} leaves no room beside a worker's libraries. "
             f"Give at least {_LEAST_MEMORY}; 1GB is better."
         )
-    temporary_folder().mkdir(parents=True, exist_ok=True)
-    with (
-        # Dask never removes its scratch folder, so it gets one inside a folder of ours.
-        TemporaryDirectory(prefix="dask-mlfs-", dir=temporary_folder()) as scratch,
-        dask.config.set(temporary_directory=scratch),
-        explain_cluster_failures(),
+
+    def start() -> LocalCluster:
+        _keep_ctrl_c_from_children()
         # Whoever reaches a scheduler can run code on it, so it listens on loopback alone.
-        LocalCluster(
+        cluster = LocalCluster(
             n_workers=n_workers or CPU_COUNT,
             threads_per_worker=1,
             memory_limit=memory_limit or "auto",
@@ -102,14 +100,35 @@ def _own_cluster(n_workers: int | None, memory_limit: str | None) -> Iterator[No
             dashboard_address=None,
             scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
             silence_logs=logging.CRITICAL,
-        ) as cluster,
-        Client(cluster),
+        )
+        return stack.enter_context(cluster)
+
+    temporary_folder().mkdir(parents=True, exist_ok=True)
+    with (
+        # Dask never removes its scratch folder, so it gets one inside a folder of ours.
+        TemporaryDirectory(prefix="dask-mlfs-", dir=temporary_folder()) as scratch,
+        dask.config.set(temporary_directory=scratch),
+        explain_cluster_failures(),
+        ExitStack() as stack,
     ):
+        # A half-started cluster cannot be closed, so it starts where no signal interrupts it.
+        with ThreadPoolExecutor(1) as starter:
+            cluster = starter.submit(start).result()
+        stack.enter_context(Client(cluster))
         try:
             yield
         except BaseException:
             _kill_workers(cluster)
             raise
+
+
+def _keep_ctrl_c_from_children() -> None:
+    """It reaches the whole process group, and workers would each print a traceback."""
+    if sys.platform != "win32":
+        from multiprocessing import resource_tracker
+
+        resource_tracker.ensure_running()  # Starting it later would unblock the signal.
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
 
 
 def _kill_workers(cluster: Any) -> None:
