@@ -56,3 +56,8 @@ def test_a_saved_model_scores_as_the_same_fit_does_with_a_test_file(verb, files,
     assert verb("evaluate", model, test, *QUICK[:4], "--per-label") == expected
     assert verb("evaluate", test, "--model", model, *QUICK[:4], "--per-label") == expected
     assert "as it is" in verb("evaluate", model, test, "--folds", 3, status=1)
+    for flag, value in (("--method", "dmmc"), ("-k", 5), ("--classifier", "svm"), ("--min-df", 2)):
+        assert f"takes no {flag}." in verb("evaluate", model, test, flag, value, status=1)
+    assert "no labels were read" in verb("evaluate", model, test, "--labels", "typo", status=1)
+    model.write_bytes(model.read_bytes()[:200])
+    assert "damaged" in verb("evaluate", model, test, status=1)

@@ -130,3 +130,36 @@ def test_a_model_of_bare_arrays_takes_columns_in_order_and_names_its_classes(tmp
     (tmp_path / "new.csv").write_text("p,q\n9,1\n1,9\n")
     tags = mlfs.tag(mlfs.read(tmp_path / "new.csv", like=model), model).read_all()
     assert tags["labels"].to_pylist() == [["in"], ["up"]]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "ids"),
+    [
+        ("new.csv", 'id,body\na,x\n,\n""\n\n"","",""\nb,"y\n,\nz"\n', ["a", "", "", "", "b"]),
+        ("new.csv", "id,body\n,\n", [""]),
+        ("new.csv", "id,body,tags\na,x,p|q\n,,\nb,y,r;s\n", ["a", "", "b"]),
+        ("new.jsonl", '{}\n{"id": "a", "body": "x"}\n{"body": null}\n', ["", "a", ""]),
+    ],
+)
+def test_each_record_gets_a_row(folder, predict, tmp_path, name, content, ids):
+    (tmp_path / name).write_text(content)
+    assert [row["id"] for row in predict(folder / "model", tmp_path / name, "--id", "id")] == ids
+
+
+def test_json_records_with_no_keys_get_rows(folder, predict, tmp_path):
+    (tmp_path / "new.jsonl").write_text("{}\n{}\n")
+    assert [row["row"] for row in predict(folder / "model", tmp_path / "new.jsonl")] == [0, 1]
+
+
+def test_transform_says_why_it_needs_labels(folder, tmp_path, capsys):
+    command = [folder / "new.csv", "--model", folder / "model", "-o", tmp_path / "out.arff"]
+    assert main(["transform", *map(str, command)]) == 1
+    assert "written data holds each row's labels" in capsys.readouterr().err
+
+
+def test_a_warning_is_one_plain_line(tmp_path, capsys):
+    (tmp_path / "twins.csv").write_text("text,labels\nred fox,War\nblue jay,war\n")
+    run("describe", tmp_path / "twins.csv")
+    (line,) = capsys.readouterr().err.splitlines()
+    assert line.startswith("dask-mlfs: warning: ")
+    assert line.endswith("'War', 'war'")

@@ -6,6 +6,7 @@ These modules reach the library as `mlfs.name`, which loads on first use, so `--
 import argparse
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 
 from dask_mlfs.cli import compare, describe, evaluate, predict, prepare, select, train, transform
@@ -19,7 +20,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run one verb, and give the exit status. Results go to stdout and all else to stderr."""
     options = _parser().parse_args(arguments)
     try:
-        with unwind_on_sigterm(), scheduler(options):
+        with unwind_on_sigterm(), warnings.catch_warnings(), scheduler(options):
+            warnings.showwarning = _show_warning
             options.run(options)
         sys.stdout.flush()
     except BrokenPipeError:  # As in `dask-mlfs select ... | head`.
@@ -31,6 +33,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print("dask-mlfs: interrupted", file=sys.stderr)
         return 143 if isinstance(stop, Terminated) else 130
     return 0
+
+
+def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
+    print("dask-mlfs: warning:", *str(message).splitlines(), file=sys.stderr)
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -3,17 +3,20 @@
 import argparse
 
 import dask_mlfs as mlfs
+from dask_mlfs.cli._fitting import FittingOption
 
 
 def add_classifier_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--classifier",
+        action=FittingOption,
         default="svm",
         metavar="NAME",
         help="a chain of svm (the default), knn, nb or their vote; or mlm or adaboost",
     )
     parser.add_argument(
         "--thresholds",
+        action=FittingOption,
         choices=("tuned", "plain"),
         default="tuned",
         help="tuned on held-out rows (the default), or the method's own",

@@ -3,23 +3,27 @@
 import argparse
 
 import dask_mlfs as mlfs
+from dask_mlfs.cli._fitting import FittingOption
 
 
 def add_method_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-k",
+        action=FittingOption,
         type=feature_count,
         default="auto",
         help="features to select: a count, a fraction such as 0.1, or auto (the default)",
     )
     parser.add_argument(
         "--method",
+        action=FittingOption,
         default="dmmc",
         help="dmmc (the default), dmmc-pairwise, mean, vote, kruskal, or one scorer: "
         "ig, mi, fscore, npmi, npmi_paper, chi2, relief",
     )
     parser.add_argument(
         "--cutoff",
+        action=FittingOption,
         type=float,
         help="for --method kruskal without -k: from 0 to 1, higher keeps fewer; default 0.01",
     )

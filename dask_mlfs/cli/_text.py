@@ -1,11 +1,13 @@
 """The options that turn text into terms."""
 
 import argparse
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import dask_mlfs as mlfs
 from dask_mlfs.cli._data import read_data
+from dask_mlfs.cli._fitting import FittingOption
 from dask_mlfs.cli._scheduler import positive
 
 _PARAMETERS = (
@@ -20,17 +22,17 @@ _PARAMETERS = (
 
 
 def add_text_options(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("terms, for raw text")
-    limit: dict[str, Any] = {"type": count_or_share, "metavar": "N"}
-    group.add_argument("--min-df", **limit, help="the fewest documents, or their share, for a term")
-    group.add_argument("--max-df", **limit, help="the most documents, or their share, for a term")
-    group.add_argument("--max-features", type=positive, metavar="N", help="keep the N most used")
-    group.add_argument("--analyzer", choices=("word", "char", "char_wb"), help="default word")
-    group.add_argument(
-        "--ngrams", dest="ngram_range", type=lengths, metavar="LOW-HIGH", help="such as 1-2"
+    add = partial(
+        parser.add_argument_group("terms, for raw text").add_argument, action=FittingOption
     )
-    group.add_argument("--stop-words", metavar="FILE", help="a file of words, or english")
-    group.add_argument("--weighting", choices=("count", "binary", "tfidf"), help="default count")
+    limit: dict[str, Any] = {"type": count_or_share, "metavar": "N"}
+    add("--min-df", **limit, help="the fewest documents, or their share, for a term")
+    add("--max-df", **limit, help="the most documents, or their share, for a term")
+    add("--max-features", type=positive, metavar="N", help="keep the N most used")
+    add("--analyzer", choices=("word", "char", "char_wb"), help="default word")
+    add("--ngrams", dest="ngram_range", type=lengths, metavar="LOW-HIGH", help="such as 1-2")
+    add("--stop-words", metavar="FILE", help="a file of words, or english")
+    add("--weighting", choices=("count", "binary", "tfidf"), help="default count")
 
 
 def count_or_share(text: str) -> int | float:

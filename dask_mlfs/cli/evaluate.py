@@ -1,11 +1,12 @@
 """Measure a saved model on labelled data, or cross-validate what train would fit."""
 
 import argparse
-from zipfile import is_zipfile
+from pathlib import Path
 
 import dask_mlfs as mlfs
 from dask_mlfs.cli._classifiers import add_classifier_options, make_classifier
 from dask_mlfs.cli._data import add_data_options, read_data
+from dask_mlfs.cli._fitting import load_fitted
 from dask_mlfs.cli._methods import add_method_options, make_optional_selector
 from dask_mlfs.cli._output import (
     add_json_option,
@@ -38,7 +39,7 @@ def run(options: argparse.Namespace) -> None:
     if options.output:
         mlfs.io.table_suffix(options.output)
     first, *rest = options.data
-    if not options.model and rest and is_zipfile(first) and not is_zipfile(rest[0]):
+    if not options.model and rest and _is_model(first):
         options.model, options.data = first, rest
     found = (_test_saved(options) if options.model else _fit_and_test(options)).to_dict()
     table = found["labels" if options.per_label else "summary"]
@@ -50,10 +51,19 @@ def run(options: argparse.Namespace) -> None:
         print_table(table)
 
 
+def _is_model(location: str) -> bool:
+    """A model begins as a ZIP file does, even if it is cut short. Zipped data is named .zip."""
+    path = Path(location)
+    if not path.is_file() or path.suffix.lower() == ".zip":
+        return False
+    with path.open("rb") as stream:
+        return stream.read(4) == b"PK\x03\x04"
+
+
 def _test_saved(options: argparse.Namespace) -> "mlfs.Evaluation":
     if options.test or options.folds:
         raise ValueError("A saved model is tested on DATA as it is. Leave out --test and --folds.")
-    model = mlfs.load_model(options.model)
+    model = load_fitted(options)
     data = mlfs.transform(read_data(options, like=model), model)
     classifier = model[-1] if hasattr(model, "steps") else model
     return mlfs.evaluate(classifier, data.X, data.Y, cv="prefit", label_names=data.label_names)

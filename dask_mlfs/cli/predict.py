@@ -25,6 +25,7 @@ def run(options: argparse.Namespace) -> None:
     if options.output:
         mlfs.io.table_suffix(options.output)
     model = mlfs.load_model(options.model)
+    options.labels = False
     data = read_data(options, like=model)
     tags = mlfs.tag(data, model, top=options.top, scores=options.scores)
     if options.output:

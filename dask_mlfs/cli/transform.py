@@ -4,6 +4,7 @@ import argparse
 
 import dask_mlfs as mlfs
 from dask_mlfs.cli._data import add_data_options, read_data
+from dask_mlfs.cli._fitting import load_fitted
 from dask_mlfs.cli._methods import add_method_options, make_selector
 from dask_mlfs.cli._output import add_output_options, announce, require_free
 from dask_mlfs.cli._text import add_text_options, read_features
@@ -23,10 +24,8 @@ def run(options: argparse.Namespace) -> None:
         selector = make_selector(options)
         data = read_features(options)
         model = mlfs.train(data, selector)
-    elif options.k != "auto" or options.cutoff is not None:
-        raise ValueError("--model has its features already, so it takes no -k or --cutoff.")
     else:
-        model = mlfs.load_model(options.model)
+        model = load_fitted(options)
         data = read_data(options, like=model)
     reduced = mlfs.transform(data, model)
     mlfs.write(reduced, options.output, overwrite=options.overwrite)

@@ -34,6 +34,7 @@ class Options(NamedTuple):
 
     labels: Labels = None
     needs_labels: bool = True  # False when the rows may be there only to be predicted on.
+    skips_labels: bool = False  # Whether labels that are there go unread.
     like: Space | None = None  # A hint: `read` itself puts the result in this space.
     missing: float = 0.0
     block_size: int = 2**22

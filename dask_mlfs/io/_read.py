@@ -19,7 +19,7 @@ from dask_mlfs.io._formats import choose_format
 from dask_mlfs.io._mulan import fetch
 from dask_mlfs.io._store import read_store
 
-_LARGE_SOURCE = 2**28
+_BLOCK_SIZE = "4 MiB"
 
 
 def read(
@@ -86,7 +86,7 @@ def read(
     missing : float, default=0.0
         What `?` or an empty cell becomes in a numeric feature. Pass `numpy.nan` to impute it.
     block_size : int or str, optional
-        Bytes of text to a chunk of rows: by default 4 MiB, or 16 MiB for files above 256 MiB.
+        Bytes of text to a chunk of rows: by default 4 MiB.
 
     Returns
     -------
@@ -137,9 +137,10 @@ def read(
     options = Options(
         labels=None if labels is False else labels,
         needs_labels=labels is not False and like is None,
+        skips_labels=labels is False,
         like=like,
         missing=missing,
-        block_size=parse_bytes(block_size or _block_size(files)),
+        block_size=parse_bytes(block_size or _BLOCK_SIZE),
         text=text,
         usual_text=usual_text,
         features=features,
@@ -178,12 +179,11 @@ def _unless_utf8(encoding: str) -> str | None:
         raise ValueError(f"encoding={encoding!r} is not one that Python knows") from None
 
 
-def _block_size(files: Sequence[File]) -> str:
-    return "16 MiB" if sum(file.size for file in files) > _LARGE_SOURCE else "4 MiB"
-
-
 def _without_labels(data: Dataset, name: str) -> Dataset:
     error = ReadError(
-        name, None, "no labels were read, so it can be predicted on but not learned from"
+        name,
+        None,
+        "no labels were read, so it can be predicted on but not learned from, evaluated or "
+        "written, since written data holds each row's labels",
     )
     return replace(data, Y=unknown_labels(error, data.X.chunks[0], 0), label_names=[])

@@ -168,3 +168,29 @@ def test_rows_to_predict_on(write, content):
 @pytest.mark.usefixtures("client")
 def test_on_a_cluster(write):
     assert labelled(write(CLEAN, "t.csv"), block_size=1) == DOCUMENTS
+
+
+def after_the_sample(early, late):
+    """JSON Lines in which `late` is on line 1101, beyond the first MiB."""
+    return (json.dumps(early | {"filler": ["x" * 1000]}) + "\n") * 1100 + json.dumps(late)
+
+
+@pytest.mark.parametrize("block_size", [2**18, None])
+def test_json_keys_that_are_named_may_first_appear_late(write, block_size):
+    path = write(after_the_sample({}, {"body": "red fox", "tags": ["a"]}), "data.jsonl")
+    rows = labelled(path, text="body", labels="tags", block_size=block_size)
+    assert rows == [("", [])] * 1100 + [("red fox", ["a"])]
+
+
+@pytest.mark.parametrize(
+    ("key", "options"), [("text", {}), ("labels", {}), ("c3", {"labels": "c?"})]
+)
+def test_a_late_json_key_that_would_change_the_columns_is_refused(write, key, options):
+    early = {"title": "a long title " * 4} | ({"c1": 1, "c2": 0} if options else {"tags": ["a"]})
+    with pytest.raises(ReadError, match=f"line 1101: the key '{key}' is not in the first records"):
+        mlfs.read(write(after_the_sample(early, {key: "1"}), "data.jsonl"), **options)
+
+
+def test_json_keys_may_change_case_between_records(write):
+    path = write('{"body": "x", "tags": ["a"]}\n{"Body": "y", "tags ": ["b"]}', "data.jsonl")
+    assert labelled(path, text="body", labels="tags") == [("x", ["a"]), ("y", ["b"])]

@@ -56,7 +56,7 @@ def select(
     """The names that `wanted` means: each is a name, a glob or a number from 0."""
     exact, chosen = set(names), []
     for column in as_list(wanted):
-        found = [str(column)] if column in exact else _matches(names, column)
+        found = [str(column)] if column in exact else matches(names, column)
         if not found:
             raise Mismatch(f"{option} names {column!r}, but the columns are {show(names)}")
         chosen += found
@@ -70,7 +70,7 @@ def respell(names: Sequence[str], known: Sequence[str]) -> list[str]:
     return [name if name in exact else spelling.pop(fold(name), name) for name in names]
 
 
-def _matches(names: Sequence[str], column: Column) -> list[str]:
+def matches(names: Sequence[str], column: Column) -> list[str]:
     if isinstance(column, str):
         found = [name for name in names if fold(name) == fold(column)]
         found = found or [name for name in names if fnmatchcase(fold(name), fold(column))]

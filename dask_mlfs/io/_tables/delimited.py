@@ -1,5 +1,6 @@
 """CSV and TSV."""
 
+import re
 from collections.abc import Sequence
 from functools import partial
 from itertools import islice
@@ -47,6 +48,7 @@ class _Sheet(NamedTuple):
     header_bytes: int
     header_lines: int
     splittable: bool  # Whether each line may be taken for a record.
+    keeps_empty: bool  # Whether a row of empty cells is a record, as it is to predict on.
 
     def sample(self) -> pa.Table:
         mark, start = read_start(self.file)
@@ -69,16 +71,30 @@ class _Sheet(NamedTuple):
         if bad := self.dialect.bad_quote(text):
             raise bad
         schema = pa.schema((name, pa.large_string()) for name in self.names)
+        if self.keeps_empty:
+            text = self._with_full_empty_rows(text)
         try:
             table = self._read(text, schema) if text else schema.empty_table()
         except pa.ArrowInvalid as error:
             raise self._ragged_row(text) or BadLine(0, f"not valid CSV ({error})") from None
         if len(self.names) == 1:
             return table, np.arange(len(table))
-        kept = np.flatnonzero(
-            ~(_rows_of(table, [""] * len(self.names)) | _rows_of(table, self.names))
-        )
+        filler = _rows_of(table, self.names)
+        if not self.keeps_empty:
+            filler |= _rows_of(table, [""] * len(self.names))
+        kept = np.flatnonzero(~filler)
         return (table if len(kept) == len(table) else table.take(kept)), kept
+
+    def _with_full_empty_rows(self, text: bytes) -> bytes:
+        """Arrow can only skip or refuse a row of too few or too many cells, such as `""`."""
+        mark = self.dialect.delimiter.encode()
+        if not re.search(rb'\n[ "%b]+\r?\n' % re.escape(mark), b"\n%b\n" % text):
+            return text
+        empty = mark * (len(self.names) - 1) + b"\n"
+        return b"".join(
+            record if self._has_cells(record) or not record.strip(b" \r\n") else empty
+            for _, record in self.dialect.records(text)
+        )
 
     def _read(self, text: bytes, schema: pa.Schema) -> pa.Table:
         return csv.read_csv(
@@ -132,7 +148,8 @@ def _open(usual: str, file: File, options: Options) -> _Sheet:
     dialect, names, end = find_header(text, options, usual)
     unquoted = options.quoted is None and b'"' not in text[end:] and file.size > _WORTH_SPLITTING
     lines = text.count(b"\n", 0, end)
-    return _Sheet(file, names, dialect, mark + end, lines, unquoted or not dialect.quoted)
+    splittable = unquoted or not dialect.quoted
+    return _Sheet(file, names, dialect, mark + end, lines, splittable, not options.needs_labels)
 
 
 def _parse_all(
@@ -141,7 +158,7 @@ def _parse_all(
     bodies = [
         Body(
             sheet.file,
-            partial(sheet.parse, roles, columns),
+            partial(sheet._replace(keeps_empty=not roles.has_labels).parse, roles, columns),
             sheet.header_bytes,
             sheet.header_lines,
             None if sheet.splittable else sheet.dialect.rest_of_record,

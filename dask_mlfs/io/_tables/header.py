@@ -10,12 +10,12 @@ from dask_mlfs.io._tables.columns import (
     LABEL_NAMES,
     TEXT_NAME,
     Mismatch,
-    as_list,
     fold,
     is_number,
     show,
 )
 from dask_mlfs.io._tables.dialect import Dialect
+from dask_mlfs.io._tables.roles import given_columns
 
 DELIMITERS = "\t,;|"
 _RECORDS = 50
@@ -58,10 +58,7 @@ def find_header(text: bytes, options: Options, usual: str) -> Header:
     """`usual` is the delimiter that the file's name suggests."""
     if b"\n" not in text and b"\r" in text.strip():
         raise BadLine(0, "lines end in CR alone; save them with LF or CRLF")
-    given = [*as_list(options.text), *options.usual_text]
-    given += as_list(options.features) + as_list(options.id)
-    if isinstance(options.labels, str | list | tuple):
-        given += as_list(options.labels)
+    given = given_columns(options)
     known = {fold(str(column)) for column in given if not is_number(column)}
     reading = _best_reading(text, options, usual, known or {TEXT_NAME, *LABEL_NAMES})
     if not reading.rows:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from dask_mlfs.io._format import Options
+from dask_mlfs.io._format import Column, Options
 from dask_mlfs.io._tables import cells
 from dask_mlfs.io._tables.columns import (
     LABEL_NAMES,
@@ -47,6 +47,10 @@ class Roles(NamedTuple):
     missing: float
 
     @property
+    def has_labels(self) -> bool:
+        return bool(self.flags) or self.tags is not None
+
+    @property
     def columns(self) -> list[str]:
         named = [*self.text, *self.features, *self.flags, self.tags, self.id]
         return [name for name in dict.fromkeys(named) if name is not None]
@@ -67,16 +71,20 @@ def assign_roles(sample: pa.Table, options: Options, source: str) -> Roles:
 
     taken = {*text, *features, *ids}
     free = {name: content_of(column) for name, column in columns.items() if name not in taken}
-    labels = _named_labels(names, options) or _plain_labels(free, bool(text), options)
+    named = _named_labels(names, options)
+    labels = named or _plain_labels(free, bool(text), options)
     if both := [name for name in labels if name in text + features]:
         raise Mismatch(f"{show(both)} cannot be both labels and what they are learned from")
+    free = {name: content for name, content in free.items() if name not in labels}
+    # Other columns do not stand in for those that were asked for.
+    if options.skips_labels or (options.labels is not None and not named):
+        labels = []
     listed = len(labels) == 1 and (
         options.label_separator is not None or content_of(columns[labels[0]]) is not Content.FLAGS
     )
     flags = [] if listed else labels
 
     if not text and not features:
-        free = {name: content for name, content in free.items() if name not in labels}
         features = _known_features(free, options)
         text = [] if features else _plain_text(free)
         features = features or ([] if text else _plain_features(free, columns, source))
@@ -199,6 +207,15 @@ def _nominal(features: dict[str, pa.Array], options: Options) -> list[str]:
         for name, column in features.items()
         if (known[name] if name in known else is_nominal(column))
     ]
+
+
+def given_columns(options: Options) -> list[Column]:
+    """The names, globs and numbers that the user or a model gave."""
+    given = [*as_list(options.text), *options.usual_text]
+    given += as_list(options.features) + as_list(options.id)
+    if isinstance(options.labels, str | list | tuple):
+        given += as_list(options.labels)
+    return given
 
 
 def known_columns(options: Options) -> dict[str, bool]:

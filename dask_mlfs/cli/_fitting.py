@@ -1,0 +1,22 @@
+"""Options that steer a fit, and so mean nothing beside a saved model."""
+
+import argparse
+from typing import Any
+
+import dask_mlfs as mlfs
+
+
+class FittingOption(argparse.Action):
+    """Stores a value, and notes that it was given: the value alone may equal the default."""
+
+    def __call__(
+        self, _: Any, options: argparse.Namespace, value: Any, option_string: str | None = None
+    ) -> None:
+        setattr(options, self.dest, value)
+        vars(options).setdefault("fitting_flags", []).append(option_string)
+
+
+def load_fitted(options: argparse.Namespace) -> Any:
+    if flags := getattr(options, "fitting_flags", None):
+        raise ValueError(f"A saved model is fitted already, so it takes no {' or '.join(flags)}.")
+    return mlfs.load_model(options.model)
