@@ -98,14 +98,30 @@ def _create(fs: AbstractFileSystem, draft: str, folder: bool, name: str) -> None
 
 def _move(fs: AbstractFileSystem, draft: str, target: str, folder: bool) -> None:
     if not (folder and fs.exists(target)):
-        fs.mv(draft, target, recursive=folder)
+        _rename(fs, draft, target, folder)
         return
     # No system swaps two folders in one step, so keep the old one until the new one is in place.
     old = _beside(target, "old")
-    fs.mv(target, old, recursive=True)
+    _rename(fs, target, old, folder)
     try:
-        fs.mv(draft, target, recursive=True)
+        _rename(fs, draft, target, folder)
     except BaseException:
-        fs.mv(old, target, recursive=True)
+        _rename(fs, old, target, folder)
         raise
     fs.rm(old, recursive=True)
+
+
+def _rename(fs: AbstractFileSystem, source: str, target: str, folder: bool) -> None:
+    if not (folder and fs.async_impl):
+        fs.mv(source, target, recursive=folder)
+        return
+    # An object store has no folders, and its `mv` fails on the folder's own name.
+    fs.invalidate_cache()  # Workers wrote some of the files.
+    files = fs.find(source)
+    try:
+        fs.copy(files, [target + file.removeprefix(source) for file in files])
+    except BaseException:
+        with suppress(OSError):
+            fs.rm(target, recursive=True)
+        raise
+    fs.rm(source, recursive=True)

@@ -1,7 +1,6 @@
 """Jobs through the very commands that the files in deploy/ hold."""
 
 import csv
-import io
 import json
 import os
 import re
@@ -17,6 +16,8 @@ import s3fs
 import trustme
 from deploy_files import CLUSTERS, DEPLOY, MANIFESTS, SERVICES, container
 from moto.server import ThreadedMotoServer
+
+import dask_mlfs as mlfs
 
 COMPOSE = [SERVICES[role]["command"] for role in ("scheduler", "worker")]
 COLUMNS = ["--text", "text", "--labels", "labels"]
@@ -150,8 +151,17 @@ def test_data_corpus_and_model_on_s3(image, news, s3):
         ):
             output = compose_client(image, address, *step, environment=s3)
     assert sorted(store.ls("bucket")) == ["bucket/corpus", "bucket/news.csv", "bucket/news.mlfs"]
-    truth = [set(row["labels"].split("|")) for row in csv.DictReader(io.StringIO(news.read_text()))]
+    truth = [set(row["labels"].split("|")) for row in csv.DictReader(news.read_text().splitlines())]
     assert [set(row["labels"]) for row in json.loads(output)] == truth
+
+
+def test_replacing_a_corpus_on_s3(s3):
+    store = s3fs.S3FileSystem(endpoint_url=s3["AWS_ENDPOINT_URL"], use_listings_cache=False)
+    store.mkdir("again")
+    for n_rows in (30, 20):
+        mlfs.write(mlfs.datasets.make_matrix(n_rows, 500, 3), "s3://again/corpus", overwrite=True)
+    assert mlfs.read("s3://again/corpus").Y.compute().shape == (20, 3)
+    assert store.ls("again") == ["again/corpus"]
 
 
 @pytest.fixture
