@@ -1,6 +1,6 @@
 """From a chunk in any container to NumPy or CSR, and back."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -47,6 +47,17 @@ def restore(chunk: Matrix, container: type) -> Any:
     if hasattr(container, "from_scipy_sparse"):
         return container.from_scipy_sparse(chunk.sorted_indices())
     return scipy.sparse.csr_matrix(chunk) if issubclass(container, scipy.sparse.spmatrix) else chunk
+
+
+def in_order(data: Any, names: Iterable[Any]) -> Any:
+    """A frame whose columns are `names` in another order, put in that order. Else `data` itself."""
+    columns = {str(column): column for column in getattr(data, "columns", ())}
+    wanted = list(map(str, names))
+    return (
+        data[[columns[name] for name in wanted]]
+        if columns and sorted(columns) == sorted(wanted)
+        else data
+    )
 
 
 def _is_rectangular(rows: Sequence[Any]) -> bool:

@@ -15,7 +15,7 @@ from dask.sizeof import sizeof
 from dask_mlfs._blocks.graph import Lazy, call
 from dask_mlfs._blocks.run import capacity, compute, persist, workers_see
 
-_MOST_IN_MEMORY = 2**28
+_MOST_IN_MEMORY = 2**26
 
 
 class _Spool:

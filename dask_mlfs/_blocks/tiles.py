@@ -3,7 +3,8 @@
 A table is cut into *tiles*. One task counts a *batch* of chunks into fresh arrays, so a batch
 should be much larger than the table, or making and merging those arrays is all the work. If one
 batch holds all the data, each tile is a task and nothing is merged. Otherwise the tiles are grouped
-into *sweeps*, as few as fit in memory, and each sweep reads the data once.
+into *sweeps*, as few as fit in memory, and each sweep reads the data once. Where a table is
+larger than the rows that it counts, a sweep gathers those rows instead, and again merges nothing.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -12,8 +13,8 @@ from functools import partial
 from operator import getitem
 from typing import Any
 
-from dask_mlfs._blocks.chunks import Chunks, Reduction, add_fields, map_reduce
-from dask_mlfs._blocks.graph import Lazy, call
+from dask_mlfs._blocks.chunks import Chunks, add_fields, map_chunks
+from dask_mlfs._blocks.graph import Lazy, call, tree
 from dask_mlfs._blocks.run import Capacity, compute
 
 _LARGEST_TILE = 32 * 2**20
@@ -22,8 +23,9 @@ _LARGEST_BATCH = 2**30
 _BATCH_TO_TABLE = 16
 _BATCH_SHARE = 6
 """A task's memory holds a batch, the chunks that it is made from, and the next ones arriving."""
-_SWEEP_SHARE = 12
-"""It also holds the partial tables that wait at each level of the tree."""
+_SWEEP_SHARE = 6
+"""It also holds the batch's tables. Those that wait in the tree are tiles, which spill well."""
+_TILE_SHARE = 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +36,10 @@ class Tile:
     nbytes: int
 
 
+Sweep = Callable[[], dict[Tile, Lazy]]
+"""Makes one read's graph when it is called, so plans are cheap to compare."""
+
+
 def cut_table(
     n_rows: int, row_bytes: int, capacity: Capacity, n_tables: int = 1, per_thread: int = 2
 ) -> list[range]:
@@ -41,25 +47,42 @@ def cut_table(
     shared_out = max(
         n_tables * n_rows * row_bytes // (per_thread * capacity.threads), _SMALLEST_TILE
     )
-    tile_bytes = min(shared_out, _LARGEST_TILE, capacity.memory // _SWEEP_SHARE)
+    tile_bytes = min(shared_out, _LARGEST_TILE, capacity.memory // _TILE_SHARE)
     step = max(-(-tile_bytes // row_bytes), 1)
     return [range(start, min(start + step, n_rows)) for start in range(0, n_rows, step)]
 
 
 def sum_tiles(
     tiles: Sequence[Tile], chunks: Chunks, chunk_bytes: Sequence[int], capacity: Capacity
-) -> list[dict[Tile, Lazy]]:
+) -> list[Sweep]:
     """Each tile's total over `chunks`, in order, by sweep. Finish one sweep before the next."""
-    table_bytes = sum(tile.nbytes for tile in tiles)
-    room = min(_BATCH_TO_TABLE * table_bytes, capacity.memory // _BATCH_SHARE, _LARGEST_BATCH)
+    room = min(_BATCH_TO_TABLE * sum(tile.nbytes for tile in tiles), batch_room(capacity))
     batches = _pack(chunks.parts, chunk_bytes, room)
     if len(batches) == 1:
-        return [{tile: call(tile.count, batches[0]) for tile in tiles}]
-    sweeps = []
-    for sweep in _pack(tiles, [tile.nbytes for tile in tiles], capacity.memory // _SWEEP_SHARE):
-        totals = map_reduce(Reduction(partial(_count_tiles, sweep), add_fields), Chunks(batches))
-        sweeps.append({tile: call(getitem, totals, place) for place, tile in enumerate(sweep)})
-    return sweeps
+        return [partial(_count_whole, [(tiles, chunks)])]
+    sweeps = _pack(tiles, [tile.nbytes for tile in tiles], capacity.memory // _SWEEP_SHARE)
+    return [partial(_count_and_merge, sweep, Chunks(batches)) for sweep in sweeps]
+
+
+def gather_tiles(
+    row_bytes: dict[Tile, int],
+    chunks: Chunks,
+    narrow: Callable[[list[Tile]], Callable[[Any], Any]],
+    capacity: Capacity,
+) -> list[Sweep]:
+    """Like `sum_tiles`, for tiles that each need few bytes of rows.
+
+    `narrow` gives the function that cuts a chunk down to what some tiles need.
+    """
+    groups = _pack(list(row_bytes), list(row_bytes.values()), batch_room(capacity))
+    gathered = [(group, map_chunks(narrow(group), chunks)) for group in groups]
+    starts = range(0, len(groups), capacity.threads)
+    return [partial(_count_whole, gathered[start : start + capacity.threads]) for start in starts]
+
+
+def batch_room(capacity: Capacity) -> int:
+    """The most bytes of chunks that one task takes at once."""
+    return min(capacity.memory // _BATCH_SHARE, _LARGEST_BATCH)
 
 
 def collect_tiles(
@@ -71,9 +94,22 @@ def collect_tiles(
 ) -> Iterator[tuple[Tile, Any]]:
     """Compute `sum_tiles`, and hand over each total without holding on to it."""
     for sweep in sum_tiles(tiles, chunks, chunk_bytes, capacity):
-        totals = compute(list(sweep.values()), title)
-        for tile in reversed(sweep):
+        lazy = sweep()
+        totals = compute(list(lazy.values()), title)
+        for tile in reversed(lazy):
             yield tile, totals.pop()
+
+
+def _count_whole(groups: Sequence[tuple[Sequence[Tile], Chunks]]) -> dict[Tile, Lazy]:
+    return {tile: call(tile.count, list(rows.parts)) for tiles, rows in groups for tile in tiles}
+
+
+def _count_and_merge(tiles: list[Tile], batches: Chunks) -> dict[Tile, Lazy]:
+    counted = map_chunks(_count_tiles, tiles, batches)
+    return {
+        tile: tree(add_fields, map_chunks(getitem, counted, place).parts, fan_in=2)
+        for place, tile in enumerate(tiles)
+    }
 
 
 def _count_tiles(tiles: Sequence[Tile], batch: list[Any]) -> list[Any]:

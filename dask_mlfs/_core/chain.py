@@ -49,13 +49,14 @@ class Neighbours(NamedTuple):
 
     @property
     def row_bytes(self) -> int:
-        return 16 * self.Y.shape[0]
+        return 32 * self.Y.shape[0]
 
     def links(self, X: Matrix) -> Links:
-        # In float32, distances that differ by rounding alone are ties, which go to the earlier row.
-        squares = np.square(self.points.distances(X)).astype(np.float32)
+        # Distances that differ by rounding alone become ties, which go to the earlier row.
+        digits, exponents = np.frexp(np.square(self.points.distances(X)))
+        squares = np.ldexp(np.round(digits * 2**30), exponents - 30)
         for column in self.Y.T.tocsr():
-            held = column.toarray().ravel().astype(np.float32)
+            held = column.toarray().ravel()
             chosen = yield _share_among_nearest(squares, held, min(N_NEIGHBOURS, len(held)))
             squares[:, column.indices] += 1
             squares[chosen] += 1 - 2 * held
@@ -151,9 +152,9 @@ def _foreign_scores(estimator: Any, X: Matrix) -> Array:
 @kernel
 def _share_among_nearest(squares: Array, held: Array, count: int) -> Array:
     shares = np.empty(len(squares))
-    nearest, votes = np.empty(count, np.float32), np.empty(count, np.float32)
+    nearest, votes = np.empty(count), np.empty(count)
     for row, own in enumerate(squares):
-        nearest[:], limit = np.inf, np.float32(np.inf)
+        nearest[:], limit = np.inf, np.inf
         for other in range(len(own)):
             if own[other] < limit:
                 place = count - 1
@@ -162,5 +163,5 @@ def _share_among_nearest(squares: Array, held: Array, count: int) -> Array:
                     place -= 1
                 nearest[place], votes[place] = own[other], held[other]
                 limit = nearest[-1]
-        shares[row] = np.float64(votes.sum()) / count
+        shares[row] = votes.sum() / count
     return shares

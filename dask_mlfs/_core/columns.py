@@ -1,6 +1,7 @@
 """What one read tells about each feature."""
 
 from collections.abc import Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -44,7 +45,9 @@ def describe_columns(X: csr_array) -> Columns:
 def merge_columns(parts: Sequence[Columns]) -> Columns:
     """The `Columns` of several chunks together."""
     n_rows, present, low, high = zip(*parts, strict=True)
-    return Columns(sum(n_rows), np.sum(present, axis=0), np.min(low, axis=0), np.max(high, axis=0))
+    return Columns(
+        sum(n_rows), reduce(np.add, present), reduce(np.minimum, low), reduce(np.maximum, high)
+    )
 
 
 def subtract_offsets(X: csr_array, offsets: Array) -> Array:

@@ -61,17 +61,24 @@ def top_labels(count: int, scores: Array) -> Array:
     return np.argsort(-scores, axis=1, kind="stable")[:, :count].astype(np.int32)
 
 
-def class_shares(rule: Rule, flipped: bool, scores: Array) -> Array:
-    """(rows, classes) that sum to 1, and are highest for the class that is predicted.
+class Classes(NamedTuple):
+    """How a 1-D y became labels. Two classes are one label: the first class if `flipped`."""
 
-    Two classes are one label, which is the first class if `flipped`.
-    """
-    if scores.shape[1] > 1:
-        return scores / scores.sum(axis=1, keepdims=True)
-    share = np.interp(scores[:, 0], [0, rule.thresholds[0], 1], [0, 0.5, 1])
-    return np.column_stack([share, 1 - share] if flipped else [1 - share, share])
+    classes: Array
+    flipped: bool
+    threshold: float
 
+    def shares(self, scores: Array) -> Array:
+        """(rows, classes) that sum to 1, and are highest for the class that is predicted."""
+        if len(self.classes) != 2:
+            return scores / scores.sum(axis=1, keepdims=True)
+        share = np.interp(scores[:, 0], [0, self.threshold, 1], [0, 0.5, 1])
+        return np.column_stack([share, 1 - share] if self.flipped else [1 - share, share])
 
-def best_class(rule: Rule, flipped: bool, classes: Array, scores: Array) -> Array:
-    """(rows,)"""
-    return classes[class_shares(rule, flipped, scores).argmax(axis=1).clip(max=len(classes) - 1)]
+    def best(self, scores: Array) -> Array:
+        """(rows,)"""
+        return self.classes[self.shares(scores).argmax(axis=1)]
+
+    def top(self, count: int, scores: Array) -> Array:
+        """(rows, count) positions in `classes`."""
+        return top_labels(count, self.shares(scores))

@@ -62,10 +62,10 @@ class Levels(NamedTuple):
         shape = (*by_slot.shape[:-1], len(self.graded), self.width)
         return by_slot[..., len(self.offsets) :].reshape(shape)
 
-    def by_feature(self, by_slot: Array) -> Array:
+    def by_feature(self, by_slot: Array, dtype: type) -> Array:
         """(..., slots) to (..., M), for totals that add up."""
-        totals = by_slot[..., : len(self.offsets)].copy()
-        totals[..., self.graded] += self.by_level(by_slot).sum(axis=-1, dtype=by_slot.dtype)
+        totals: Array = by_slot[..., : len(self.offsets)].astype(dtype, order="C")
+        totals[..., self.graded] += self.by_level(by_slot).sum(axis=-1, dtype=dtype)
         return totals
 
     def marks(self, features: Array) -> tuple[Array, Array]:

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from dask_mlfs._core.csr import Array, Rows, rows_of
-from dask_mlfs._core.distinct import Distinct, scramble
+from dask_mlfs._core.csr import Array, Rows, assemble, rows_of
+from dask_mlfs._core.distinct import distinct_rows, scramble
 from dask_mlfs._core.jit import kernel
 
 
@@ -24,10 +24,18 @@ def rank_labels(label_counts: Array) -> Array:
     return label_counts.argsort(kind="stable").argsort()
 
 
-def count_strata(label_sets: Distinct, rarity: Array) -> Array:
-    """The rows in each stratum."""
-    strata = _strata(rows_of(label_sets.rows), rarity)
-    return np.bincount(strata, label_sets.counts, len(rarity) + 1).astype(np.int64)
+def pack_label_sets(Y: csr_array) -> list[Array]:
+    """The sizes, labels and counts of a chunk's distinct label sets, in the least room."""
+    _, sets, counts = distinct_rows(Y)
+    parts = np.diff(sets.indptr), sets.indices, counts
+    return [part.astype(np.min_scalar_type(part.max(initial=0))) for part in parts]
+
+
+def count_strata(packed: list[Array], rarity: Array) -> Array:
+    """The rows in each stratum, from `pack_label_sets`."""
+    sizes, labels, counts = (part.astype(np.int32) for part in packed)
+    sets = assemble(np.ones(len(labels), np.int8), labels, np.r_[0, sizes.cumsum()], len(rarity))
+    return np.bincount(_strata(rows_of(sets), rarity), counts, len(rarity) + 1).astype(np.int64)
 
 
 def deal(Y: csr_array, earlier: Array, deck: Deck, n_partitions: int, seed: int) -> Array:

@@ -43,6 +43,17 @@ class Joint(NamedTuple):
     sums: Array
 
 
+class JointTypes(NamedTuple):
+    """The type of each part of a `Joint`, or None if no scorer needs it."""
+
+    counts: type | None
+    sums: type | None
+
+    @property
+    def cell_bytes(self) -> int:
+        return sum(np.dtype(own).itemsize for own in self if own)
+
+
 def encode(
     X: Matrix, Y: csr_array, partitions: Array, n_partitions: int, levels: Levels
 ) -> Encoded:
@@ -64,21 +75,26 @@ def count_totals(partition: int, n_labels: int, chunks: Sequence[Encoded]) -> To
     return Totals(n_rows, positives, moments.T)
 
 
-def count_joint(
-    groups: range, count_type: type | None, with_sums: bool, chunks: Sequence[Encoded]
-) -> Joint:
+def count_joint(groups: range, types: JointTypes, chunks: Sequence[Encoded]) -> Joint:
     """The `Joint` of some rows of `Encoded.members` over some chunks."""
     shape = (len(groups), chunks[0].slots.shape[1])
-    joint = Joint(
-        np.zeros(shape if count_type else 0, count_type), np.zeros(shape if with_sums else 0)
-    )
+    joint = Joint(*(np.zeros(shape if own else 0, own) for own in types))
     for chunk in chunks:
         members = slice_rows(chunk.members, groups.start, groups.stop)
-        if count_type:
+        if types.counts:
             add_pair_counts(members, chunk.slots, joint.counts)
-        if with_sums:
+        if types.sums:
             add_product(members, chunk.slots, joint.sums)
     return joint
+
+
+def keep_members(groups: range, chunk: Encoded) -> Encoded:
+    """What `count_joint` needs of a chunk for some rows of `Encoded.members`."""
+    members = slice_rows(chunk.members, groups.start, groups.stop)
+    rows, renumbered = np.unique(members.indices, return_inverse=True)
+    indptr = np.pad(members.indptr, (groups.start, 0))
+    members = assemble(members.data.copy(), renumbered.astype(np.int32), indptr, len(rows))
+    return Encoded(chunk.slots[rows], chunk.partitions[rows], members)
 
 
 class Margins(NamedTuple):
@@ -99,7 +115,7 @@ class Margins(NamedTuple):
 
 def find_margins(totals: Totals, levels: Levels) -> Margins:
     """Fold the slots of `totals` back into features."""
-    present, total, squares = levels.by_feature(totals.moments)
+    present, total, squares = levels.by_feature(totals.moments, np.float64)
     spread = squares - total**2 / max(totals.n_rows, 1)
     spread[spread <= 1e-11 * squares] = 0  # Constant in this partition, but for rounding.
     level_counts = levels.by_level(totals.moments[0]).copy()
@@ -164,11 +180,11 @@ class LabelTable:
 
     @cached_property
     def joint_present(self) -> Array:
-        return self.levels.by_feature(self.counts).astype(np.int64)
+        return self.levels.by_feature(self.counts, np.int64)
 
     @cached_property
     def joint_total(self) -> Array:
-        return self.levels.by_feature(_gathered(self.joint.sums, "sums"))
+        return self.levels.by_feature(_gathered(self.joint.sums, "sums"), np.float64)
 
     @cached_property
     def information(self) -> Array:

@@ -26,7 +26,11 @@ def sampling_step(corpus: Corpus, max_rows: int | None, dense: bool) -> int:
     if max_rows:
         return -(-corpus.n_rows // max_rows)
     width = corpus.n_features + len(corpus.positives)
-    needed = 8 * corpus.n_rows * width if dense else sum(corpus.chunk_bytes) + 64 * corpus.n_rows
+    needed = (
+        8 * corpus.n_rows * width
+        if dense
+        else 16 * int(corpus.columns.present.sum()) + 64 * corpus.n_rows
+    )
     return min(max(-(-needed * _SHARE_OF_MEMORY // capacity().memory), 1), corpus.n_rows)
 
 
@@ -36,15 +40,16 @@ def gather_rows(corpus: Corpus, step: int, seed: int) -> list[Lazy]:
     return persist([gather(each, dealt.partitions, 0) for each in (dealt.X, dealt.Y)], "gathering")
 
 
-def train_svm(corpus: Corpus, X: Lazy, Y: Lazy, cost: float) -> Array:
-    """`Linear.weights` of SVM links."""
+def train_svm(corpus: Corpus, X: Lazy, Y: Lazy, cost: float, scale: float) -> Array:
+    """`Linear.weights` of SVM links, trained on X times `scale`."""
     n_labels = len(corpus.positives)
     _require_room(corpus.n_features, n_labels)
-    rows, step = call(_svm_rows, X, Y), max(n_labels // (8 * capacity().threads), 1)
+    rows, step = call(_svm_rows, X, Y, scale), max(n_labels // (8 * capacity().threads), 1)
     groups = [range(start, min(start + step, n_labels)) for start in range(0, n_labels, step)]
-    return np.hstack(
-        compute([call(fit_svm_links, rows, Y, each, cost) for each in groups], "training")
-    )
+    links = [call(fit_svm_links, rows, Y, each, cost) for each in groups]
+    weights = np.hstack(compute(links, "training"))
+    weights[: corpus.n_features] *= scale
+    return weights
 
 
 def train_foreign(corpus: Corpus, X: Lazy, Y: Lazy, estimator: Any, dense: bool) -> list[Any]:
@@ -77,9 +82,9 @@ def _require_room(n_inputs: int, n_labels: int) -> None:
     require_room(needed, "The chain's weights", "Select fewer features first.", on_workers=True)
 
 
-def _svm_rows(X: csr_array, Y: csr_array) -> csr_array:
+def _svm_rows(X: csr_array, Y: csr_array, scale: float) -> csr_array:
     # One order of summation, so that every container gives one model.
-    return with_labels(X, Y).astype(np.float64, copy=False).sorted_indices()
+    return with_labels(X * np.float64(scale), Y).sorted_indices()
 
 
 def _bayes_rows(X: csr_array, Y: csr_array, levels: Levels) -> tuple[csr_array, csr_array]:

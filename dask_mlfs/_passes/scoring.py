@@ -6,10 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dask_mlfs._blocks.chunks import map_chunks
 from dask_mlfs._blocks.graph import Lazy, call, share, tree
 from dask_mlfs._blocks.run import Capacity, capacity, compute, persist
-from dask_mlfs._blocks.tiles import Tile, cut_table, sum_tiles
 from dask_mlfs._core.csr import Array
 from dask_mlfs._core.levels import Levels
 from dask_mlfs._core.scorers import (
@@ -23,19 +21,12 @@ from dask_mlfs._core.scorers import (
     merge_folded,
     score_rows,
 )
-from dask_mlfs._core.tables import (
-    Joint,
-    LabelTable,
-    Margins,
-    count_joint,
-    count_totals,
-    encode,
-    find_margins,
-)
+from dask_mlfs._core.tables import Joint, LabelTable, Margins, find_margins
 from dask_mlfs._passes.groups import find_groups
 from dask_mlfs._passes.partitions import Partitioned, as_one, draw_rows, gather
 from dask_mlfs._passes.ranks import score_ranks
 from dask_mlfs._passes.survey import Corpus
+from dask_mlfs._passes.tables import count_tables
 
 
 class Request(NamedTuple):
@@ -114,47 +105,24 @@ def _score_tables(
 
     `riders` share the first sweep's read: if it runs here, they are replaced by their results.
     """
-    tiles = _tiles(corpus, split, request, room)
-    encoded = map_chunks(encode, split.X, split.Y, split.partitions, split.n_partitions, levels)
+    scorers = request.label_scorers
+    needs = any(each.counts for each in scorers), any(each.sums for each in scorers)
     margins: list[Lazy] = []
     folded: list[list[Lazy]] = [[] for _ in range(split.n_partitions)]
-    for number, sweep in enumerate(sum_tiles(list(tiles), encoded, split.chunk_bytes, room)):
+    for number, sweep in enumerate(count_tables(corpus, split, *needs, levels, room)):
         if number:
             groups = [margins, *folded, *riders]
             kept = iter(persist([value for group in groups for value in group], "scoring"))
             for group in groups:
                 group[:] = [next(kept) for _ in group]
-        for tile, total in sweep.items():
-            partition, labels = tiles[tile]
+        for partition, labels, total in sweep:
             if labels is None:
                 margins.append(call(find_margins, total, levels))
             else:
                 table = (levels, margins[partition], labels, total)
                 folded[partition].append(call(_fold, request, *table))
-        folded = [[tree(partial(_merge, request), parts)] if parts else [] for parts in folded]
+        folded = [[tree(partial(_merge, request), parts, 2)] if parts else [] for parts in folded]
     return [call(_finish, request, *parts, own) for parts, own in zip(folded, margins, strict=True)]
-
-
-def _tiles(
-    corpus: Corpus, split: Partitioned, request: Request, room: Capacity
-) -> dict[Tile, tuple[int, slice | None]]:
-    """Each partition's totals, then its table by ranges of labels."""
-    n_labels, n_slots = len(corpus.positives), corpus.levels.n_slots
-    count_type = None
-    if any(scorer.counts for scorer in request.label_scorers):
-        count_type = np.int32 if corpus.n_rows < 2**31 else np.int64
-    with_sums = any(scorer.sums for scorer in request.label_scorers)
-    label_bytes = n_slots * ((np.dtype(count_type).itemsize if count_type else 0) + 8 * with_sums)
-    tiles: dict[Tile, tuple[int, slice | None]] = {}
-    for partition in range(split.n_partitions):
-        tiles[Tile(partial(count_totals, partition, n_labels), 24 * n_slots)] = partition, None
-        for labels in cut_table(n_labels, max(label_bytes, 1), room, split.n_partitions):
-            groups = range(partition * n_labels + labels.start, partition * n_labels + labels.stop)
-            tile = Tile(
-                partial(count_joint, groups, count_type, with_sums), len(labels) * label_bytes
-            )
-            tiles[tile] = partition, slice(labels.start, labels.stop)
-    return tiles
 
 
 def _fold(

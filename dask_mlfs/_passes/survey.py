@@ -22,11 +22,8 @@ from dask_mlfs._core.columns import Columns, describe_columns, merge_columns
 from dask_mlfs._core.csr import Array, to_csr
 from dask_mlfs._core.distinct import Distinct, distinct_rows, merge_distinct
 from dask_mlfs._core.levels import QUANTILE_SAMPLE, Levels, find_levels
-from dask_mlfs._core.strata import Deck, count_strata, deal, rank_labels
+from dask_mlfs._core.strata import Deck, count_strata, deal, pack_label_sets, rank_labels
 from dask_mlfs._core.value_counts import find_fractions
-
-_BYTES_PER_VALUE = 16
-"""An index, a value and a slot."""
 
 
 class Strata(NamedTuple):
@@ -99,7 +96,7 @@ def survey(features: Source, labels: Labels, stratify: bool = False) -> Corpus:
         X._replace(lengths=lengths),
         Y.recut(lengths),
         lengths,
-        [values * _BYTES_PER_VALUE for _, values in sizes],
+        [nbytes for _, nbytes in sizes],
         described,
         sampled,
         find_levels(described, sampled),
@@ -124,12 +121,13 @@ def survey_strata(Y: Chunks, positives: Lazy) -> Lazy:
     those, which spares a second read.
     """
     rarity = call(rank_labels, positives)
-    counts = listed(map_chunks(count_strata, map_chunks(distinct_rows, Y), rarity))
+    counts = listed(map_chunks(count_strata, map_chunks(pack_label_sets, Y), rarity))
     return call(lambda rarity, counts: (rarity, np.array(counts)), rarity, counts)
 
 
 def _size(X: csr_array) -> tuple[int, int]:
-    return X.shape[0], X.nnz
+    """Its rows, and its bytes while it is counted: a value, an index and a slot for each entry."""
+    return X.shape[0], X.nnz * (X.dtype.itemsize + 8) + 32 * X.shape[0]
 
 
 def _most_labels(Y: csr_array) -> int:

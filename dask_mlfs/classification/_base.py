@@ -7,18 +7,22 @@ from functools import partial
 from itertools import islice
 from typing import Any, Self
 
+import dask
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.metrics import accuracy_score
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from dask_mlfs._blocks.chunks import Chunks, Reduction, add_fields, map_chunks, map_reduce
+from dask_mlfs._blocks.containers import in_order
 from dask_mlfs._blocks.estimator import check_count, check_features, check_option, draw_seed
 from dask_mlfs._blocks.graph import share
-from dask_mlfs._blocks.inputs import deliver, open_labels
+from dask_mlfs._blocks.inputs import Labels, deliver, open_labels, open_rows
 from dask_mlfs._blocks.run import compute
 from dask_mlfs._core import decisions
-from dask_mlfs._core.csr import Array
+from dask_mlfs._core.cleaning import indicate_classes
+from dask_mlfs._core.csr import Array, stack_rows
 from dask_mlfs._core.thresholds import choose_rule, count_scores
 from dask_mlfs._passes.training import Training, folds, open_training
 
@@ -37,6 +41,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
     thresholds : {"plain", "tuned"}
         "plain" is the method's own threshold. "tuned" sets one for each label, for the best mean of
         micro- and macro-F1 on held-out rows: up to five more fits, each without one fold.
+        It changes nothing under 20 rows, or for three or more classes, of which the best wins.
     random_state : int, RandomState or None
         Seeds the folds and any sample of rows.
 
@@ -74,34 +79,41 @@ class Classifier(ClassifierMixin, BaseEstimator):
         return self
 
     def tune_thresholds(self, X: Any, y: Any) -> Self:
-        """Set the thresholds on rows that the fit has not seen, with labels in the same order."""
+        """Set the thresholds on rows that the fit has not seen."""
         check_is_fitted(self)
-        held_out = open_training(check_features(self, X, reset=False), open_labels(y))
-        if len(held_out.positives) != len(self.label_counts_):
-            raise ValueError(f"y must have the {len(self.label_counts_)} label(s) of the fit.")
+        if not self._has_thresholds:
+            raise ValueError("Of three or more classes the best is predicted, with no threshold.")
+        held_out = open_training(check_features(self, X, reset=False), self._open_known(y))
         self._set_rule(self._count_scores(held_out), held_out)
         return self
 
     def predict(self, X: Any) -> Any:
         """(N, L) of 0 and 1, or (N,) classes if y was 1-D."""
-        rule = self._rule()
-        if self.multilabel_:
-            return self._answer(X, partial(decisions.indicators, rule, self.label_dtype_))
-        return self._answer(X, partial(decisions.best_class, rule, self._flipped, self.classes_))
+        check_is_fitted(self)
+        rule = decisions.Rule(self.thresholds_, self.at_least_one_)
+        tag = partial(decisions.indicators, rule, self.label_dtype_)
+        return self._answer(X, tag if self.multilabel_ else self._as_classes().best)
 
     def predict_proba(self, X: Any) -> Any:
         """(N, L) label scores from 0 to 1 or, if y was 1-D, each class's share of them.
 
         The scores rank labels, and are not calibrated.
         """
-        rule = self._rule()
-        shares = partial(decisions.class_shares, rule, self._flipped)
-        return self._answer(X, np.asarray if self.multilabel_ else shares)
+        check_is_fitted(self)
+        return self._answer(X, np.asarray if self.multilabel_ else self._as_classes().shares)
 
     def predict_top(self, X: Any, n: int = 5) -> Any:
-        """(N, n) each row's best labels, best first, as positions in `label_names_`."""
+        """(N, n) each row's best labels or classes, best first, as positions in `classes_`."""
         check_is_fitted(self)
-        return self._answer(X, partial(decisions.top_labels, check_count(n, "n")))
+        top = decisions.top_labels if self.multilabel_ else self._as_classes().top
+        return self._answer(X, partial(top, check_count(n, "n")))
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of rows whose labels are all right. It holds the predictions in memory."""
+        [predicted] = dask.compute(self.predict(X))
+        if self.multilabel_:
+            y = stack_rows(compute(self._open_known(y).chunks.parts, "reading labels")).toarray()
+        return float(accuracy_score(y, predicted, sample_weight=sample_weight))
 
     @abstractmethod
     def _check_parameters(self) -> None:
@@ -125,7 +137,11 @@ class Classifier(ClassifierMixin, BaseEstimator):
         self.thresholds_ = np.where(training.positives > 0, self._fit(training, seed), 1.0)
 
     def _tunes(self, training: Training) -> bool:
-        return self.thresholds == "tuned" and training.n_rows >= _LEAST_ROWS_TO_TUNE
+        return (
+            self.thresholds == "tuned"
+            and self._has_thresholds
+            and training.n_rows >= _LEAST_ROWS_TO_TUNE
+        )
 
     def _count_held_out(self, training: Training, seed: int) -> Array:
         """`count_scores` for rows that the model which scores them has not seen."""
@@ -154,12 +170,27 @@ class Classifier(ClassifierMixin, BaseEstimator):
         return max(_ANSWER_BYTES // (8 * len(self.label_counts_)), 1)
 
     @property
-    def _flipped(self) -> bool:
-        return bool(self.label_names_[0] == self.classes_[0])
+    def _has_thresholds(self) -> bool:
+        return self.multilabel_ or len(self.classes_) == 2
 
-    def _rule(self) -> decisions.Rule:
-        check_is_fitted(self)
-        return decisions.Rule(self.thresholds_, self.at_least_one_)
+    def _as_classes(self) -> decisions.Classes:
+        flipped = bool(self.label_names_[0] == self.classes_[0])
+        return decisions.Classes(self.classes_, flipped, self.thresholds_[0])
+
+    def _open_known(self, y: Any) -> Labels:
+        """Other rows' labels, in the columns of the fit."""
+        labels = open_labels(in_order(y, self.label_names_))
+        if self.multilabel_ and labels.classes is None and len(labels.names) == len(self.classes_):
+            return labels
+        if (
+            self.multilabel_
+            or labels.classes is None
+            or not set(labels.classes) <= set(self.classes_)
+        ):
+            raise ValueError(f"y must have the {len(self.classes_)} labels or classes of the fit.")
+        return labels._replace(
+            chunks=map_chunks(indicate_classes, open_rows(y).chunks, self.label_names_)
+        )
 
     def _answer(self, X: Any, decide: Callable[[Array], Array]) -> Any:
         features = check_features(self, X, reset=False)

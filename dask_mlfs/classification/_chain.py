@@ -5,13 +5,13 @@ from typing import Any, Literal
 
 import numpy as np
 from scipy.sparse import issparse
-from sklearn.base import is_classifier
+from sklearn.base import clone, is_classifier
 
 from dask_mlfs._blocks.estimator import check_count, check_number
 from dask_mlfs._blocks.run import compute
 from dask_mlfs._core.chain import Chain, Foreign, Linear, Neighbours
 from dask_mlfs._core.distances import index_points
-from dask_mlfs._core.levels import Levels
+from dask_mlfs._core.levels import MAX_LEVELS, Levels, find_levels
 from dask_mlfs._passes import chain
 from dask_mlfs._passes.survey import Corpus, survey
 from dask_mlfs._passes.training import Training
@@ -31,7 +31,7 @@ class ChainClassifier(Classifier):
         A linear SVM; the 5 nearest neighbours; naive Bayes on the features' levels; or the
         majority of those three at each link.
     C : float or "auto"
-        The SVM's cost of errors. "auto" is 8 over the rows' mean squared length, from 0.01 to 30,
+        The SVM's cost of errors. "auto" is 8 over the rows' mean squared length, and at least 0.01,
         so that it suits counts and tf-idf alike. With tuned thresholds it is 2 over that length: a
         lower cost ranks better, and only its scores' distance from the plain threshold suffers.
     max_rows : int, optional
@@ -89,10 +89,9 @@ class ChainClassifier(Classifier):
         if self.base != "nb":
             self._fit_in_memory(corpus, not issparse(training.features.empty), seed)
         if self.base in ("nb", "vote"):
-            self.bayes_weights_, self.bayes_levels_ = (
-                chain.train_bayes(corpus),
-                tuple(corpus.levels),
-            )
+            levels = find_levels(corpus.columns, corpus.sample, MAX_LEVELS)
+            self.bayes_weights_ = chain.train_bayes(corpus._replace(levels=levels))
+            self.bayes_levels_ = tuple(levels)
         return 0.5
 
     def _fit_in_memory(self, corpus: Corpus, dense: bool, seed: int) -> None:
@@ -107,20 +106,21 @@ class ChainClassifier(Classifier):
             )
         X, Y = chain.gather_rows(corpus, step, seed)
         if self.base in ("svm", "vote"):
-            self.svm_weights_ = chain.train_svm(corpus, X, Y, self._cost(corpus))
+            self.svm_weights_ = chain.train_svm(corpus, X, Y, *self._cost_and_scale(corpus))
         if self.base in ("knn", "vote"):
             self.neighbours_, self.neighbour_labels_ = compute([X, Y], "gathering")
         if self.base not in BASES:
             self.dense_input_ = dense
-            self.estimators_ = chain.train_foreign(corpus, X, Y, self.base, dense)
+            self.estimators_ = chain.train_foreign(corpus, X, Y, _seeded(self.base, seed), dense)
 
-    def _cost(self, corpus: Corpus) -> float:
+    def _cost_and_scale(self, corpus: Corpus) -> tuple[float, float]:
         if self.C != "auto":
-            return self.C
+            return self.C, 1.0
         _, rows, counts = corpus.sample
         squared_length = counts @ rows.astype(float).power(2).sum(axis=1) / counts.sum()
-        cost = (2 if self.thresholds == "tuned" else 8) / max(squared_length, 1e-9)
-        return float(np.clip(cost, 0.01, 30))
+        cost = (2 if self.thresholds == "tuned" else 8) / (squared_length or 1)
+        # The cost applies to the earlier labels too, so tiny features are scaled up instead.
+        return float(np.clip(cost, 0.01, 30)), float(max(cost / 30, 1) ** 0.5)
 
     def _model(self) -> Chain:
         bases: list[Linear | Neighbours | Foreign] = []
@@ -133,3 +133,9 @@ class ChainClassifier(Classifier):
         if hasattr(self, "estimators_"):
             bases.append(Foreign(self.estimators_, self.dense_input_))
         return Chain(bases, len(self.label_counts_))
+
+
+def _seeded(estimator: Any, seed: int) -> Any:
+    parameters = estimator.get_params().items()
+    unset = [name for name, value in parameters if name.endswith("random_state") and value is None]
+    return clone(estimator).set_params(**dict.fromkeys(unset, seed))

@@ -142,7 +142,7 @@ class MLMLMClassifier(Classifier):
         return self.threshold_
 
     def _count_held_out(self, training: Training, seed: int) -> Array:
-        return vars(self).pop("_left_out")
+        return self.__dict__.pop("_left_out")
 
     def _model(self) -> mlm.Model:
         points = index_points(self.references_)

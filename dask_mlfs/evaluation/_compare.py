@@ -82,7 +82,10 @@ def compare(
     ['chi2', 'chi2', 'random', 'random', 'frequent', 'frequent', 'all']
     """
     seed = int(random_state) if isinstance(random_state, Integral) else draw_seed(random_state)
-    counts, baselines = list(dict.fromkeys(_listed(n_features))), _listed(baselines)
+    counts, baselines = (
+        list({repr(count): count for count in _listed(n_features)}.values()),
+        _listed(baselines),
+    )
     selectors = _selectors(methods, baselines, seed)
     models = _named(classifiers, lambda name: make_classifier(name, thresholds), seed)
     if not (counts and models and (selectors or baselines)):

@@ -89,10 +89,14 @@ def evaluate(
     """
     require_classifier(model, X)
     names = column_names(Y, label_names, "y")
+    if len(set(names)) < len(names):
+        raise ValueError("Each label needs a name of its own.")
     if cv == "prefit":
         if test is not None:
             raise ValueError('With cv="prefit", X and Y are the test set. Leave out test.')
         trials = [score(model, X, Y)]
+        if label_names is None and hasattr(Y, "columns"):
+            names = trials[0].measures.label_names  # In the model's order.
     elif test is not None:
         trials = [fit_and_score(model, Fold(X, test[0], Y, test[1]))]
     else:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from dask_mlfs._blocks.chunks import Chunks, map_chunks
+from dask_mlfs._blocks.containers import in_order
 from dask_mlfs._blocks.estimator import check_count, check_option
 from dask_mlfs._blocks.graph import share
 from dask_mlfs._blocks.inputs import Labels, open_labels, open_rows
@@ -66,8 +67,8 @@ def measure(
     labels = _open_truth(Y_true, classes)
     sets, ranks, predicted_classes = tally(
         labels.chunks,
-        None if Y_pred is None else _open_predictions(Y_pred, labels),
-        None if scores is None else _open_scores(scores, labels),
+        None if Y_pred is None else _open_predictions(in_order(Y_pred, labels.names), labels),
+        None if scores is None else _open_scores(in_order(scores, labels.names), labels),
         labels.classes,
         top,
         ties_in_order=convention == "linja",

@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
+from dask_mlfs._blocks.containers import in_order
 from dask_mlfs._blocks.inputs import open_labels
 from dask_mlfs.classification import Classifier
 from dask_mlfs.evaluation._folds import Fold
@@ -37,6 +38,8 @@ def fit_and_score(model: Any, fold: Fold) -> Trial:
 def score(model: Any, X: Any, Y: Any) -> Trial:
     """Measure a fitted model. The time includes measuring, which lazy predictions wait for."""
     start = perf_counter()
+    last = model[-1] if isinstance(model, Pipeline) else model
+    Y = in_order(Y, getattr(last, "label_names_", ()))
     predicted = model.predict(X)
     scores = model.predict_proba(X) if hasattr(model, "predict_proba") else None
     if isinstance(scores, list):  # scikit-learn's multi-output form, one array for each label.

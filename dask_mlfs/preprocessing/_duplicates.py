@@ -100,6 +100,11 @@ class WithoutDuplicates(MetaEstimatorMixin, BaseEstimator):
         """The estimator's probabilities."""
         return self._fitted().predict_proba(X)
 
+    @available_if(_inner_has("predict_top"))
+    def predict_top(self, X: Any, n: int = 5) -> Any:
+        """The estimator's best labels."""
+        return self._fitted().predict_top(X, n)
+
     @available_if(_inner_has("decision_function"))
     def decision_function(self, X: Any) -> Any:
         """The estimator's margins."""

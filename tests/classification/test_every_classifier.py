@@ -1,5 +1,6 @@
 import dask
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from samples import CONTAINERS, LAZY, dense, make
@@ -61,3 +62,38 @@ def test_one_label_is_the_binary_classifier(model, names):
     expected = clone(model).fit(X, Y[:, :1]).predict(test)[:, 0]
     assert 0 < expected.mean() < 1
     assert_array_equal(model.fit(X, names[Y[:, 0]]).predict(test), names[expected])
+
+
+def test_two_classes_agree_in_every_answer(model):
+    X, Y = make()
+    y = np.where(Y[:, 0], "bad", "good")
+    model.fit(X, y)
+    assert_array_equal(model.classes_[model.predict_top(X, 1)[:, 0]], model.predict(X))
+    mostly_bad = np.r_[np.flatnonzero(y == "bad"), np.flatnonzero(y == "good")[:50]]
+    assert model.tune_thresholds(X[mostly_bad], y[mostly_bad]).score(X, y) > 0.6
+    assert clone(model).fit(X, ["only"] * 160).predict_proba(X).tolist() == [[1]] * 160
+
+
+def test_labels_are_matched_whatever_their_coding_or_order():
+    X, Y = make()
+    named = pd.DataFrame(Y, columns=list("pqrs"))
+    model = mlfs.ChainClassifier().fit(X, named)
+    assert (
+        model.score(X, 2 * Y - 1) == model.score(X, named[list("srqp")]) == model.score(X, Y) > 0.3
+    )
+    found = [
+        mlfs.evaluate(model, X, named[list(order)], cv="prefit").labels
+        for order in ("pqrs", "srqp")
+    ]
+    assert found[0].equals(found[1])
+    assert mlfs.measure(named, named[list("srqp")]).micro_f1 == 1
+
+
+@pytest.mark.parametrize("scale", [1e-9, 1, 1e20])
+@pytest.mark.parametrize("base", ["svm", "nb"])
+def test_the_scale_of_the_features_does_not_matter(base, scale):
+    _, Y = make(n=400)
+    X = scale * np.random.default_rng(1).normal(4 * Y, 0.5)
+    assert (
+        mlfs.ChainClassifier(base).fit(X[:200], Y[:200]).predict(X[200:]) == Y[200:]
+    ).mean() > 0.93

@@ -1,0 +1,45 @@
+"""A quarter of the features against the best published all-features F1, on Bibtex and Enron.
+
+The pipeline is chosen by cross-validation on the training rows. Only the winner is tested.
+"""
+
+from itertools import product
+
+from corpora import load
+from sklearn.pipeline import make_pipeline
+
+import dask_mlfs as mlfs
+
+# Micro- and macro-F1, each the best of 26 methods in github.com/KostovskaAna/MLC-AS.
+RECORDS = {"enron": (0.605, 0.229), "bibtex": (0.457, 0.340)}
+GRIDS = {
+    "enron": (("dmmc", "ig", "kruskal", "dmmc-pairwise"), ("svm", "mlm", "adaboost")),
+    "bibtex": (("dmmc",), ("svm", "adaboost")),  # It is ten times the work.
+}
+
+
+def main():
+    for name, record in RECORDS.items():
+        X, Y, X_test, Y_test = load(name)
+        k = X.shape[1] // 4
+
+        def merit(model, X=X, Y=Y):
+            return mlfs.evaluate(model, X, Y, cv=3).folds[["micro_f1", "macro_f1"]].mean().sum()
+
+        pipelines = (
+            make_pipeline(
+                mlfs.make_selector(method, k, 0), mlfs.make_classifier(classifier, "tuned", 0)
+            )
+            for method, classifier in product(*GRIDS[name])
+        )
+        best = max(pipelines, key=merit)
+        found = mlfs.measure(Y_test, best.fit(X, Y).predict(X_test))
+        print(f"{name}: {best[0]}, {best[1]}")
+        print(
+            f"  micro-F1 {found.micro_f1:.3f}, macro-F1 {found.macro_f1:.3f}; records {record}",
+            flush=True,
+        )
+
+
+if __name__ == "__main__":
+    main()
