@@ -12,25 +12,29 @@ import dask_mlfs as mlfs
 
 # Micro- and macro-F1, each the best of 26 methods in github.com/KostovskaAna/MLC-AS.
 RECORDS = {"enron": (0.605, 0.229), "bibtex": (0.457, 0.340)}
+TUNED = {"thresholds": "tuned", "random_state": 0}
+QUICK = [mlfs.ChainClassifier(**TUNED), mlfs.AdaBoostMHClassifier(**TUNED)]
+MORE = [
+    mlfs.ChainClassifier(C=0.02, **TUNED),
+    mlfs.MLMLMClassifier(**TUNED),
+    mlfs.MLMLMClassifier(feature_weights="ig", **TUNED),
+]
 GRIDS = {
-    "enron": (("dmmc", "ig", "kruskal", "dmmc-pairwise"), ("svm", "mlm", "adaboost")),
-    "bibtex": (("dmmc",), ("svm", "adaboost")),  # It is ten times the work.
+    "enron": (("dmmc", "ig", "dmmc-pairwise"), (4, 8), QUICK + MORE),
+    "bibtex": (("dmmc",), (4,), QUICK),  # It is ten times the work.
 }
 
 
 def main():
     for name, record in RECORDS.items():
         X, Y, X_test, Y_test = load(name)
-        k = X.shape[1] // 4
 
         def merit(model, X=X, Y=Y):
             return mlfs.evaluate(model, X, Y, cv=3).folds[["micro_f1", "macro_f1"]].mean().sum()
 
         pipelines = (
-            make_pipeline(
-                mlfs.make_selector(method, k, 0), mlfs.make_classifier(classifier, "tuned", 0)
-            )
-            for method, classifier in product(*GRIDS[name])
+            make_pipeline(mlfs.make_selector(method, X.shape[1] // divisor, 0), classifier)
+            for method, divisor, classifier in product(*GRIDS[name])
         )
         best = max(pipelines, key=merit)
         found = mlfs.measure(Y_test, best.fit(X, Y).predict(X_test))
