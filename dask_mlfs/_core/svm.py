@@ -27,15 +27,15 @@ def fit_svm(X: csr_array, ends: Array, positive: Array, constant: int, cost: flo
         inside = np.flatnonzero(signs * margins < 1)
         gradient = weights.copy()
         _add_rows(rows, ends, inside, 2 * cost * (margins - signs)[inside], gradient)
-        if gradient @ gradient <= _TOLERANCE**2 * max(weights @ weights, 1e-6):
+        if np.linalg.norm(gradient) <= _TOLERANCE * (np.linalg.norm(weights) + 1e-3):
             break
         direction = _newton_direction(rows, ends, inside, gradient, 2 * cost)
         change = _multiply_rows(rows, ends, every, direction)
         step = _line_search(
             1 - signs * margins,
             signs * change,
-            weights @ direction,
-            direction @ direction,
+            float(weights @ direction),
+            float(direction @ direction),
             2 * cost,
         )
         weights += step * direction

@@ -43,7 +43,7 @@ def explain_full_disk() -> Iterator[None]:
     except OSError as error:
         # An error about an output file names it already, in place of the system's words.
         full = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-        if error.strerror not in map(os.strerror, full):
+        if error.strerror not in [os.strerror(number) for number in full]:
             raise
         raise OSError(
             f"{error.strerror}. Temporary files go to {temporary_folder()}; if that is the full "
