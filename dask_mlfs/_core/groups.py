@@ -52,13 +52,11 @@ def cluster_label_sets(sets: Distinct, labels: Array, n_clusters: int | None, se
         return Groups(n_sets, labels[held], rows.T.astype(np.uint8).toarray(order="C"))
 
     most = n_clusters or min(_MOST_CLUSTERS, n_sets - 1)
-    clusterings = islice(grow_clusters(rows, sets.counts, seed), most)
-    chosen = next(clusterings).centers  # One cluster has no silhouette.
-    silhouettes: list[float] = []
-    for centers, clusters, _ in clusterings:
-        width = silhouette(rows, sets.counts, clusters)
-        if n_clusters or width > max(silhouettes, default=-np.inf):
-            chosen = centers
-        silhouettes.append(width)
+    whole, *tried = islice(grow_clusters(rows, sets.counts, seed), most)
+    silhouettes = np.array([silhouette(rows, sets.counts, each.clusters) for each in tried])
+    # Splitting off a few large sets has a fine silhouette, and tells nothing about the other rows.
+    gains = np.array([sets.counts @ (whole.distances - each.distances) for each in tried])
+    merits = np.where(2 * gains >= gains.max(initial=0), silhouettes, -np.inf)
+    chosen = [whole, *tried][-1 if n_clusters else merits.argmax() + 1].centers
     used = chosen.any(axis=1)  # Any other label is equally far from all centres.
-    return Groups(chosen.shape[1], labels[held[used]], chosen[used], np.array(silhouettes))
+    return Groups(chosen.shape[1], labels[held[used]], chosen[used], silhouettes)

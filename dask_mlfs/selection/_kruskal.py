@@ -31,7 +31,7 @@ class KruskalFIDSelector(Selector):
     n_features_to_select : int, float or "auto"
         A count or a fraction of the features overrides the cut.
     n_clusters : int, optional
-        By default the number from 2 to 50 with the highest silhouette; but classes, and up to
+        By default the useful number from 2 to 50 with the best silhouette; but classes, and up to
         three distinct label sets, are each a group as they are.
     random_state : int, RandomState or None
         Seeds the clustering, and the rows that it samples beyond 10,000 distinct label sets.

@@ -177,3 +177,10 @@ def test_the_command_line(capsys):
     assert len(features) == fit(data.X, data.Y, cutoff=0.3).n_features_
     assert main(["select", "demo", "--cutoff", "0.3"])
     assert "--method kruskal" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_few_outlying_label_sets_are_not_a_clustering(real_data, seed):
+    data = mlfs.read(real_data / "mulan/bibtex/bibtex-train.arff")
+    selector = mlfs.KruskalFIDSelector(random_state=seed).fit(*mlfs.drop_duplicates(data.X, data.Y))
+    assert selector.n_clusters_ > 20
