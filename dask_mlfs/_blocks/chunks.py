@@ -76,9 +76,9 @@ def map_chunks(function: Callable[..., Any], *args: Any) -> Chunks:
     return Chunks([call(function, *row) for row in zip(*columns, strict=True)], first.lengths)
 
 
-def map_reduce(reduction: Reduction, *args: Any) -> Lazy:
+def map_reduce(reduction: Reduction, *args: Any, fan_in: int = 4) -> Lazy:
     """Reduce chunks as a tree. Reductions that are computed together share one read of each."""
-    total = tree(reduction.merge, map_chunks(reduction.map, *args).parts)
+    total = tree(reduction.merge, map_chunks(reduction.map, *args).parts, fan_in)
     return call(reduction.finalize, total) if reduction.finalize else total
 
 

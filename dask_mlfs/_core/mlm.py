@@ -10,9 +10,11 @@ import numpy as np
 from scipy.linalg import blas, lapack
 from scipy.sparse import csr_array, vstack
 
-from dask_mlfs._core.csr import Array, Matrix, slice_rows
-from dask_mlfs._core.distances import Points, scale_columns
+from dask_mlfs._core.csr import Array, Matrix, assemble, slice_rows
+from dask_mlfs._core.distances import Points, index_points, scale_columns
+from dask_mlfs._core.distinct import hash_rows
 from dask_mlfs._core.metrics import rank_errors
+from dask_mlfs._core.products import add_dense_gram_rows
 
 STEPS_PER_DOUBLING = 20
 _ALPHA_QUANTILE = 0.001
@@ -96,6 +98,36 @@ def find_alpha(lowest: list[Array], n_references: int) -> float:
         return 1.0
     position = _ALPHA_QUANTILE * _n_pairs(n_references) - 0.5
     return float(np.interp(position, np.arange(len(distances)), distances))
+
+
+def sum_distances(
+    X: csr_array, Y: csr_array, known: tuple[Points, csr_array], own: range, step: int
+) -> tuple[Array, Array, Array]:
+    """For the reference points in `own`: rows of the upper triangle of Dx.T @ Dx, and Dy.T @ Dx.
+
+    Also the rows that have each known label set. Distances are made for `step` rows at a time.
+    """
+    references, label_sets = known
+    targets = index_points(label_sets)
+    gram = np.zeros((len(own), len(references.squares) - own.start))
+    cross = np.zeros((label_sets.shape[0], len(own)))
+    hashes = hash_rows(Y)
+    order = hashes.argsort()
+    for start in range(0, len(order), step):
+        rows = order[start : start + step]
+        inputs = references.distances(X[rows])
+        add_dense_gram_rows(inputs, own.start, gram)
+        # Rows with one label set have the same targets, so their inputs are added up first.
+        firsts = np.unique(hashes[rows], return_index=True)[1]
+        groups = assemble(
+            np.ones(len(rows)), np.arange(len(rows)), np.r_[firsts, len(rows)], len(rows)
+        )
+        inputs = (groups @ inputs)[:, own.start : own.stop]
+        cross += targets.distances(Y[rows[firsts]]).T @ inputs
+    first, last = (
+        hashes[order].searchsorted(hash_rows(label_sets), side) for side in ("left", "right")
+    )
+    return gram, cross, last - first
 
 
 class Ridge:

@@ -9,19 +9,19 @@ from scipy.sparse import csr_array
 from dask_mlfs._blocks.chunks import Chunks, Reduction, add_fields, map_chunks, map_reduce
 from dask_mlfs._blocks.graph import call, share
 from dask_mlfs._blocks.run import capacity, compute
-from dask_mlfs._blocks.tiles import Tile, collect_tiles, cut_table
 from dask_mlfs._core import mlm
-from dask_mlfs._core.csr import Array, assemble, slice_rows
+from dask_mlfs._core.csr import Array, slice_rows
 from dask_mlfs._core.distances import Points, index_points
-from dask_mlfs._core.distinct import Limit, distinct_rows, hash_rows, merge_distinct
-from dask_mlfs._core.products import add_dense_gram_rows, mirror_slab
+from dask_mlfs._core.distinct import Limit, distinct_rows, merge_distinct
+from dask_mlfs._core.products import mirror_slab
 from dask_mlfs._core.references import commonest_label_sets, spread_points, stratified_points
 from dask_mlfs._passes.training import Training, sample_rows
 
 CHOOSERS = {"stratified": stratified_points, "spread": spread_points}
 _POOL_PER_REFERENCE = 4
 _LABEL_SAMPLE = 200_000
-_BLOCK_BYTES = 2**26
+_BLOCK_ROWS = 2**16
+_TABLE_SHARE = 12
 _TUNING_BLOCK = 1024
 
 
@@ -53,19 +53,6 @@ class Tuned(NamedTuple):
     threshold: float
     scores: Array
     """(tuning rows, L) at that power."""
-
-
-class _Block(NamedTuple):
-    """Rows as distances. They are grouped by label set before any product with the targets."""
-
-    inputs: Array
-    """(rows, K)"""
-    grouped: Array
-    """(own sets, K) the sum of `inputs` over the rows that have each set."""
-    targets: Array
-    """(own sets, U)"""
-    counts: Array
-    """(U,) the rows that have each of the model's sets."""
 
 
 def draw_sample(training: Training, X: Chunks, budget: Budget, chooser: str, seed: int) -> Sample:
@@ -107,31 +94,25 @@ def sum_normal_equations(
     X: Chunks, Y: Chunks, references: Points, label_sets: csr_array
 ) -> tuple[Array, Array, Array]:
     """The second read: Dx.T @ Dx, Dy.T @ Dx, and the rows that have each label set."""
-    room, n_references, n_sets = capacity(), len(references.squares), label_sets.shape[0]
-    row_bytes = 8 * (2 * n_references + n_sets)
-    block_rows = max(min(room.memory // 12, 4 * _BLOCK_BYTES) // row_bytes, 16)
-    X, Y = X.at_most(block_rows), Y.at_most(block_rows)
-    known = share((references, index_points(label_sets), hash_rows(label_sets)))
-    blocks = map_chunks(_measure, X, Y, known)
+    room, n_references = capacity(), len(references.squares)
+    row_bytes = 8 * (n_references + label_sets.shape[0])
+    # Long blocks repeat more label sets and make fewer partial sums. Each thread gets as many.
+    n_rows, longest = X.bounds[-1], min(_BLOCK_ROWS, 8 * max(X.lengths or ()))
+    n_blocks = -(-n_rows // (longest * room.threads)) * room.threads if n_rows > 1000 else 1
+    lengths = [(n_rows + block) // n_blocks for block in range(n_blocks)]
+    X, Y = X.recut(lengths), Y.recut(lengths)
+    step = int(np.clip(room.memory // 8 // row_bytes, 16, 4096))
+    sums = Reduction(mlm.sum_distances, add_fields)
 
-    counter = Tile(_count_sets, 8 * n_sets)
-    grams = {
-        Tile(partial(_gram_rows, rows), 8 * len(rows) * (n_references - rows.start)): rows
-        for rows in cut_table(n_references, 8 * n_references, room)
-    }
-    crosses = {
-        Tile(partial(_cross_rows, rows), 8 * len(rows) * n_references): rows
-        for rows in cut_table(n_sets, 8 * n_references, room)
-    }
-    gram, cross = np.empty((n_references, n_references)), np.empty((n_sets, n_references))
-    sizes = [length * row_bytes for length in X.lengths or ()]
-    for tile, total in collect_tiles([counter, *grams, *crosses], blocks, sizes, room, "fitting"):
-        if tile in grams:
-            mirror_slab(total, grams[tile], gram)
-        elif tile in crosses:
-            cross[crosses[tile]] = total
-        else:
-            counts = total
+    gram = np.empty((n_references, n_references))
+    cross = np.empty((label_sets.shape[0], n_references))
+    width = max(room.memory // _TABLE_SHARE // row_bytes, 1)
+    known = share((references, label_sets))
+    for start in range(0, n_references, width):  # Each range of reference points costs a read.
+        own = range(start, min(start + width, n_references))
+        total = map_reduce(sums, X, Y, known, own, step, fan_in=2)
+        [(slab, cross[:, start : own.stop], counts)] = compute([total], "fitting")
+        mirror_slab(slab, own, gram)
     return gram, cross, counts
 
 
@@ -156,31 +137,3 @@ def tune(
     weighed = map_chunks(mlm.weigh_label_sets, distances, label_sets, power)
     scores = np.concatenate(compute(weighed.parts, "tuning the threshold", here=True))
     return Tuned(losses, power, mlm.cardinality_threshold(scores, sample.tuning_Y.nnz), scores)
-
-
-def _measure(X: csr_array, Y: csr_array, known: tuple[Points, Points, Array]) -> _Block:
-    references, label_sets, set_hashes = known
-    hashes, first, own_set, counts = np.unique(hash_rows(Y), True, True, True)
-    membership = assemble(np.ones(len(own_set)), own_set, np.arange(len(own_set) + 1), len(hashes))
-    inputs = references.distances(X)
-    _, known_at, own_at = np.intersect1d(set_hashes, hashes, True, return_indices=True)
-    set_counts = np.bincount(known_at, counts[own_at], len(set_hashes))
-    return _Block(inputs, membership.T.tocsr() @ inputs, label_sets.distances(Y[first]), set_counts)
-
-
-def _count_sets(blocks: list[_Block]) -> Array:
-    return add_fields([block.counts for block in blocks])
-
-
-def _gram_rows(rows: range, blocks: list[_Block]) -> Array:
-    slab = np.zeros((len(rows), blocks[0].inputs.shape[1] - rows.start))
-    for block in blocks:
-        add_dense_gram_rows(block.inputs, rows.start, slab)
-    return slab
-
-
-def _cross_rows(rows: range, blocks: list[_Block]) -> Array:
-    slab = np.zeros((len(rows), blocks[0].inputs.shape[1]))
-    for block in blocks:
-        slab += block.targets[:, rows.start : rows.stop].T @ block.grouped
-    return slab

@@ -152,10 +152,10 @@ class MLMLMClassifier(Classifier):
         return mlm.LabelSets(self.label_sets_, self.label_set_counts_)
 
     def _budget(self, training: Training) -> Budget:
-        # One task's partial sums, 8 K (K / 2 + U) bytes, get a twelfth of its memory.
+        # One task's partial sums, 8 K (K + U) bytes, get a twelfth of its memory.
         fitting = int(
             np.clip(
-                (capacity().memory / 144) ** 0.5 // 256 * 256, _LEAST_REFERENCES, _MOST_REFERENCES
+                (capacity().memory / 192) ** 0.5 // 256 * 256, _LEAST_REFERENCES, _MOST_REFERENCES
             )
         )
         if self.n_references == "auto":
