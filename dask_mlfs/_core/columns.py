@@ -18,6 +18,8 @@ class Columns(NamedTuple):
     present: Array
     low: Array
     high: Array
+    fractional: Array
+    """Whether it has values that are not whole numbers."""
 
     @property
     def varying(self) -> Array:
@@ -32,21 +34,26 @@ class Columns(NamedTuple):
 
 def describe_columns(X: csr_array) -> Columns:
     """The `Columns` of one chunk."""
-    present, low, high = _describe(rows_of(X), X.shape[1]).T
+    present, low, high, fractional = _describe(rows_of(X), X.shape[1]).T
     has_zero = present < X.shape[0]
     return Columns(
         X.shape[0],
         present.astype(np.int64),
         np.where(has_zero, np.minimum(low, 0), low),
         np.where(has_zero, np.maximum(high, 0), high),
+        fractional > 0,
     )
 
 
 def merge_columns(parts: Sequence[Columns]) -> Columns:
     """The `Columns` of several chunks together."""
-    n_rows, present, low, high = zip(*parts, strict=True)
+    n_rows, present, low, high, fractional = zip(*parts, strict=True)
     return Columns(
-        sum(n_rows), reduce(np.add, present), reduce(np.minimum, low), reduce(np.maximum, high)
+        sum(n_rows),
+        reduce(np.add, present),
+        reduce(np.minimum, low),
+        reduce(np.maximum, high),
+        reduce(np.logical_or, fractional),
     )
 
 
@@ -57,8 +64,8 @@ def subtract_offsets(X: csr_array, offsets: Array) -> Array:
 
 @kernel
 def _describe(rows: Rows, width: int) -> Array:
-    """(width, 3): count, minimum and maximum of the stored values, together in one cache line."""
-    summary = np.zeros((width, 3))
+    """(width, 4): the stored values' count, minimum, maximum and fractions, in one cache line."""
+    summary = np.zeros((width, 4))
     summary[:, 1] = np.inf
     summary[:, 2] = -np.inf
     for entry in range(len(rows.indices)):
@@ -66,4 +73,6 @@ def _describe(rows: Rows, width: int) -> Array:
         summary[column, 0] += 1
         summary[column, 1] = min(summary[column, 1], value)
         summary[column, 2] = max(summary[column, 2], value)
+        if value != np.floor(value):
+            summary[column, 3] = 1
     return summary

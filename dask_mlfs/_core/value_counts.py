@@ -49,14 +49,6 @@ def slice_columns(table: ValueCounts, start: int, stop: int) -> ValueCounts:
     return ValueCounts(indptr - indptr[0], *(field[held].copy() for field in table[1:]))
 
 
-def find_fractions(X: csr_array) -> Array:
-    """(M,) whether each feature has a value that is not a whole number."""
-    found = np.zeros(X.shape[1], bool)
-    if X.dtype.kind == "f":
-        _mark_fractions(rows_of(X), found)
-    return found
-
-
 def _trimmed(indptr: Array, *fields: Array) -> ValueCounts:
     size = indptr[-1]
     return ValueCounts(indptr, *(f if len(f) == size else f[:size].copy() for f in fields))
@@ -159,10 +151,3 @@ def _merge(a: ValueCounts, b: ValueCounts) -> tuple[Array, Array, Array, Array]:
             filled += 1
         indptr[column] = filled
     return indptr, values, groups, counts
-
-
-@kernel
-def _mark_fractions(X: Rows, found: Array) -> None:
-    for entry, value in enumerate(X.data):
-        if value != np.floor(value):
-            found[X.indices[entry]] = True

@@ -66,7 +66,7 @@ def _sweep(split: Partitioned, groups: Chunks, bounds: list[int]) -> list[Lazy]:
 def _feature_bytes(corpus: Corpus, n_partitions: int, n_groups: int) -> Array:
     """The most that each feature's counts can take. Whole numbers have only so many values."""
     columns = corpus.columns
-    n_values = np.where(corpus.fractional, np.inf, columns.high - columns.low + 1)
+    n_values = np.where(columns.fractional, np.inf, columns.high - columns.low + 1)
     entries = np.minimum(columns.present, _WAITING_COPIES * n_values * n_partitions * n_groups)
     return ENTRY_BYTES * entries + 8 * _WAITING_COPIES * n_partitions
 

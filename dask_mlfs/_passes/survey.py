@@ -23,7 +23,6 @@ from dask_mlfs._core.csr import Array, to_csr
 from dask_mlfs._core.distinct import Distinct, distinct_rows, merge_distinct
 from dask_mlfs._core.levels import QUANTILE_SAMPLE, Levels, find_levels
 from dask_mlfs._core.strata import Deck, count_strata, deal, pack_label_sets, rank_labels
-from dask_mlfs._core.value_counts import find_fractions
 
 
 class Strata(NamedTuple):
@@ -56,8 +55,6 @@ class Corpus(NamedTuple):
     """(L,) the rows that have each label."""
     most_labels: int
     """The most labels that one row has."""
-    fractional: Array
-    """(M,) whether each feature has values that are not whole numbers."""
     strata: Strata | None
     lazy: bool
     """Whether the chunks are the user's. Those of data in memory depend on the machine."""
@@ -82,12 +79,11 @@ def survey(features: Source, labels: Labels, stratify: bool = False) -> Corpus:
     positives = count_positives(labels.chunks)
     wanted = [listed(map_chunks(_size, X)), listed(map_chunks(n_rows, labels.chunks))]
     most_labels = map_reduce(Reduction(_most_labels, max), labels.chunks)
-    fractional = map_reduce(Reduction(find_fractions, add_fields), X)
-    wanted += [columns, sample, positives, most_labels, fractional]
+    wanted += [columns, sample, positives, most_labels]
     if stratify:
         wanted.append(survey_strata(labels.chunks, positives))
     found = compute(wanted, "surveying")
-    sizes, label_lengths, described, sampled, counts, most, fractions, *strata = found
+    sizes, label_lengths, described, sampled, counts, most, *strata = found
 
     lengths = [length for length, _ in sizes]
     require_same_rows(lengths, label_lengths)
@@ -102,7 +98,6 @@ def survey(features: Source, labels: Labels, stratify: bool = False) -> Corpus:
         find_levels(described, sampled),
         counts,
         most,
-        fractions,
         Strata(Y, *strata[0]) if stratify else None,
         features.lazy,
         memo={},

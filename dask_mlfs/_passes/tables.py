@@ -69,6 +69,6 @@ def _narrowest_types(corpus: Corpus, counts: bool, sums: bool) -> JointTypes:
     columns = corpus.columns
     most_rows = np.minimum(columns.present, corpus.positives.max())
     largest_sum = (np.maximum(-columns.low, columns.high) * most_rows).max()
-    sum_type = np.int32 if largest_sum < 2**31 and not corpus.fractional.any() else np.float64
+    sum_type = np.int32 if largest_sum < 2**31 and not columns.fractional.any() else np.float64
     count_type = np.int32 if corpus.n_rows < 2**31 else np.int64
     return JointTypes(count_type if counts else None, sum_type if sums else None)
