@@ -50,7 +50,7 @@ def run_everything(folder):
 def test_a_worker_killed_in_each_pass_and_one_added_change_nothing(tmp_path_factory):
     kinds = [
         *("count_terms", "tally_terms", "write_shard", "describe_columns", "encode", "narrow"),
-        *("count_values", "measure", "sum_weights", "fit_svm_links", "bayes_rows", "tally"),
+        *("count_values", "sum_distances", "sum_weights", "fit_svm_links", "bayes_rows", "tally"),
     ]
     expected, folder = (
         run_everything(tmp_path_factory.mktemp("calm")),
