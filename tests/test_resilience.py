@@ -5,12 +5,17 @@ import signal
 from collections import Counter
 
 import dask
-import pytest
 from distributed import Client, LocalCluster, WorkerPlugin
 from numpy.testing import assert_allclose, assert_array_equal
 from samples import chunked
 
 import dask_mlfs as mlfs
+
+PATIENT = {
+    "distributed.scheduler.allowed-failures": 20,
+    # Or the cluster closes for good a worker that is down 15 s after any of its deaths.
+    "distributed.deploy.lost-worker-timeout": "1d",
+}
 
 
 class DieOnce(WorkerPlugin):
@@ -38,6 +43,8 @@ def run_everything(folder):
     data = mlfs.read(folder / "corpus")
     selectors = mlfs.DMMCEFS(random_state=0), mlfs.KruskalFIDSelector(random_state=0)
     results = [each.fit(data.X, data.Y).ranking_ for each in selectors]
+    long = mlfs.datasets.make_matrix(4000, 100, 3, chunk_rows=500)  # Its chunks are streamed.
+    results.append(mlfs.score_features(long.X, long.Y))
     for model in (
         mlfs.MLMLMClassifier(50),
         mlfs.AdaBoostMHClassifier(3),
@@ -48,21 +55,17 @@ def run_everything(folder):
     return results
 
 
-@pytest.mark.skipif(
-    "DASK_MLFS_KILL_WORKERS" not in os.environ,
-    reason="it sometimes stalls after a kill, cause unknown; set DASK_MLFS_KILL_WORKERS to run it",
-)
 def test_a_worker_killed_in_each_pass_and_one_added_change_nothing(tmp_path_factory):
     kinds = [
-        *("count_terms", "tally_terms", "write_shard", "describe_columns", "encode", "narrow"),
-        *("count_values", "sum_distances", "sum_weights", "fit_svm_links", "bayes_rows", "tally"),
+        *("count_terms", "tally_terms", "write_shard", "describe_columns", "encode", "stream"),
+        *("count_values", "sum_distances", "fit_svm_links", "count_tile", "tally"),
     ]
     expected, folder = (
         run_everything(tmp_path_factory.mktemp("calm")),
         tmp_path_factory.mktemp("storm"),
     )
     with (
-        dask.config.set({"distributed.scheduler.allowed-failures": 20}),
+        dask.config.set(PATIENT),
         LocalCluster(
             n_workers=1, threads_per_worker=1, dashboard_address=None, silence_logs=50
         ) as cluster,

@@ -1,39 +1,55 @@
 """Summing a table over all chunks when the table may be larger than a worker.
 
-A table is cut into *tiles*. One task counts a *batch* of chunks into fresh arrays, so a batch
-should be much larger than the table, or making and merging those arrays is all the work. If one
-batch holds all the data, each tile is a task and nothing is merged. Otherwise the tiles are grouped
-into *sweeps*, as few as fit in memory, and each sweep reads the data once. Where a table is
-larger than the rows that it counts, a sweep gathers those rows instead, and again merges nothing.
+A table is cut into *tiles*. If one task can hold all the chunks, each tile is a task and nothing is
+merged. Otherwise the tiles are grouped into *sweeps*, as few as fit in memory, and each sweep reads
+the data once. One task then counts a *batch* of chunks into fresh arrays, so a batch should be much
+larger than the table, or making and merging those arrays is all the work. Where a table is larger
+than the rows that it counts, a sweep gathers those rows instead, and again merges nothing.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from operator import getitem
 from typing import Any
 
+import numpy as np
+
 from dask_mlfs._blocks.chunks import Chunks, add_fields, map_chunks
 from dask_mlfs._blocks.graph import Lazy, call, tree
 from dask_mlfs._blocks.run import Capacity, compute
+from dask_mlfs._blocks.streams import Feed, detach, stream
 
 _LARGEST_TILE = 32 * 2**20
 _SMALLEST_TILE = 2**20
-_LARGEST_BATCH = 2**30
+_MOST_HELD = 2**30
 _BATCH_TO_TABLE = 16
-_BATCH_SHARE = 6
-"""A task's memory holds a batch, the chunks that it is made from, and the next ones arriving."""
+_HELD_SHARE = 6
+"""A task's memory holds its inputs, the chunks that they are made from, and the next ones."""
 _SWEEP_SHARE = 6
-"""It also holds the batch's tables. Those that wait in the tree are tiles, which spill well."""
+"""It also holds a batch's tables. Those that wait in the tree are tiles, which spill well."""
 _TILE_SHARE = 24
 
 
 @dataclass(frozen=True, eq=False)
 class Tile:
-    """`count` takes a list of chunks, and gives `nbytes` of arrays that add up over such lists."""
+    """`start` gives `nbytes` of zeros, and ``add(total, chunk)`` adds each of `chunks` to them."""
 
-    count: Callable[[list[Any]], Any]
+    chunks: Chunks
+    start: Callable[[], Any]
+    add: Callable[[Any, Any], None]
     nbytes: int
+    merge: Callable[[list[Any]], Any] = add_fields
+
+    @classmethod
+    def array(cls, chunks: Chunks, add: Callable[[Any, Any], None], *shape: int) -> "Tile":
+        """A tile that is one array of floats."""
+        return cls(chunks, partial(np.zeros, shape), add, 8 * int(np.prod(shape)))
+
+    @classmethod
+    def listing(cls, small: Chunks) -> "Tile":
+        """A small value from each chunk as one list, made on the read that other tiles need."""
+        return cls(small, list, list.append, 0, _join_lists)
 
 
 Sweep = Callable[[], dict[Tile, Lazy]]
@@ -52,68 +68,100 @@ def cut_table(
     return [range(start, min(start + step, n_rows)) for start in range(0, n_rows, step)]
 
 
-def sum_tiles(
-    tiles: Sequence[Tile], chunks: Chunks, chunk_bytes: Sequence[int], capacity: Capacity
-) -> list[Sweep]:
-    """Each tile's total over `chunks`, in order, by sweep. Finish one sweep before the next."""
-    room = min(_BATCH_TO_TABLE * sum(tile.nbytes for tile in tiles), batch_room(capacity))
-    batches = _pack(chunks.parts, chunk_bytes, room)
-    if len(batches) == 1:
-        return [partial(_count_whole, [(tiles, chunks)])]
-    sweeps = _pack(tiles, [tile.nbytes for tile in tiles], capacity.memory // _SWEEP_SHARE)
-    return [partial(_count_and_merge, sweep, Chunks(batches)) for sweep in sweeps]
+def sum_tiles(tiles: Sequence[Tile], chunk_bytes: Sequence[int], capacity: Capacity) -> list[Sweep]:
+    """Each tile's total, in order, by sweep. Finish one sweep before the next."""
+    sizes = [tile.nbytes for tile in tiles]
+    at_once = min(_BATCH_TO_TABLE * sum(sizes), input_room(capacity))
+    if len(chunk_bytes) == 1 or sum(chunk_bytes) <= at_once:
+        return [partial(_count_whole, {tile: tile.chunks for tile in tiles})]
+    sweeps = _pack(tiles, sizes, capacity.memory // _SWEEP_SHARE)
+    return [partial(_count_in_batches, sweep, chunk_bytes, capacity) for sweep in sweeps]
 
 
 def gather_tiles(
-    row_bytes: dict[Tile, int],
-    chunks: Chunks,
-    narrow: Callable[[list[Tile]], Callable[[Any], Any]],
-    capacity: Capacity,
+    row_bytes: dict[Tile, int], narrow: Callable[[list[Tile]], Chunks], capacity: Capacity
 ) -> list[Sweep]:
     """Like `sum_tiles`, for tiles that each need few bytes of rows.
 
-    `narrow` gives the function that cuts a chunk down to what some tiles need.
+    `narrow` cuts the chunks down to what some tiles need.
     """
-    groups = _pack(list(row_bytes), list(row_bytes.values()), batch_room(capacity))
-    gathered = [(group, map_chunks(narrow(group), chunks)) for group in groups]
+
+    def sweep(groups: list[list[Tile]]) -> dict[Tile, Lazy]:
+        gathered = zip(groups, map(narrow, groups), strict=True)
+        return _count_whole({tile: rows for group, rows in gathered for tile in group})
+
+    groups = _pack(list(row_bytes), list(row_bytes.values()), input_room(capacity))
     starts = range(0, len(groups), capacity.threads)
-    return [partial(_count_whole, gathered[start : start + capacity.threads]) for start in starts]
+    return [partial(sweep, groups[start : start + capacity.threads]) for start in starts]
 
 
-def batch_room(capacity: Capacity) -> int:
-    """The most bytes of chunks that one task takes at once."""
-    return min(capacity.memory // _BATCH_SHARE, _LARGEST_BATCH)
+def input_room(capacity: Capacity) -> int:
+    """The most bytes of chunks that one task holds at once."""
+    return min(capacity.memory // _HELD_SHARE, _MOST_HELD)
 
 
 def collect_tiles(
-    tiles: Sequence[Tile],
-    chunks: Chunks,
-    chunk_bytes: Sequence[int],
-    capacity: Capacity,
-    title: str,
+    tiles: Sequence[Tile], chunk_bytes: Sequence[int], capacity: Capacity, title: str
 ) -> Iterator[tuple[Tile, Any]]:
     """Compute `sum_tiles`, and hand over each total without holding on to it."""
-    for sweep in sum_tiles(tiles, chunks, chunk_bytes, capacity):
+    for sweep in sum_tiles(tiles, chunk_bytes, capacity):
         lazy = sweep()
         totals = compute(list(lazy.values()), title)
         for tile in reversed(lazy):
             yield tile, totals.pop()
 
 
-def _count_whole(groups: Sequence[tuple[Sequence[Tile], Chunks]]) -> dict[Tile, Lazy]:
-    return {tile: call(tile.count, list(rows.parts)) for tiles, rows in groups for tile in tiles}
-
-
-def _count_and_merge(tiles: list[Tile], batches: Chunks) -> dict[Tile, Lazy]:
-    counted = map_chunks(_count_tiles, tiles, batches)
+def _count_whole(chunks: dict[Tile, Chunks]) -> dict[Tile, Lazy]:
     return {
-        tile: tree(add_fields, map_chunks(getitem, counted, place).parts, fan_in=2)
+        tile: call(_count_tile, tile.start, tile.add, list(own.parts))
+        for tile, own in chunks.items()
+    }
+
+
+def _count_in_batches(
+    tiles: list[Tile], chunk_bytes: Sequence[int], capacity: Capacity
+) -> dict[Tile, Lazy]:
+    sources = list({id(tile.chunks): tile.chunks for tile in tiles}.values())
+    feeds = detach(map_chunks(_together, *sources).parts, chunk_bytes)
+    steps = [(tile.start, tile.add, sources.index(tile.chunks)) for tile in tiles]
+    batches = _batches(feeds, chunk_bytes, sum(tile.nbytes for tile in tiles), capacity)
+    counted = Chunks([stream(partial(_count_tiles, steps), batch) for batch in batches])
+    return {
+        tile: tree(tile.merge, map_chunks(getitem, counted, place).parts, fan_in=2)
         for place, tile in enumerate(tiles)
     }
 
 
-def _count_tiles(tiles: Sequence[Tile], batch: list[Any]) -> list[Any]:
-    return [tile.count(batch) for tile in tiles]
+def _batches(
+    feeds: list[Feed], chunk_bytes: Sequence[int], table_bytes: int, capacity: Capacity
+) -> Iterator[list[Feed]]:
+    """Runs of about equal size, as many for each thread, cut again where they would not fit."""
+    ends = np.cumsum(chunk_bytes)
+    rounds = -(-ends[-1] // max(_BATCH_TO_TABLE * table_bytes * capacity.threads, 1))
+    numbers = ((ends - np.divide(chunk_bytes, 2)) / ends[-1] * rounds * capacity.threads) // 1
+    for run in np.split(np.arange(len(feeds)), np.flatnonzero(np.diff(numbers)) + 1):
+        own = [feeds[position] for position in run]
+        yield from _pack(own, [feed.held for feed in own], input_room(capacity))
+
+
+def _count_tile(start: Callable[[], Any], add: Callable[..., None], chunks: list[Any]) -> Any:
+    return _count_tiles([(start, add, 0)], zip(chunks))[0]
+
+
+def _count_tiles(steps: Sequence[tuple[Any, Any, int]], batch: Iterable[Any]) -> list[Any]:
+    totals = [start() for start, _, _ in steps]
+    for chunks in batch:
+        for total, (_, add, source) in zip(totals, steps, strict=True):
+            add(total, chunks[source])
+    return totals
+
+
+def _together(*chunks: Any) -> tuple[Any, ...]:
+    return chunks
+
+
+def _join_lists(parts: list[list[Any]]) -> list[Any]:
+    return [value for part in parts for value in part]
 
 
 def _pack(items: Sequence[Any], sizes: Sequence[int], room: int) -> list[list[Any]]:

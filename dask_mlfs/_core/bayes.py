@@ -1,7 +1,5 @@
 """Naive Bayes over the levels of features. On 0/1 features it is `BernoulliNB(alpha=1)`."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from scipy.sparse import csr_array
 
@@ -10,19 +8,14 @@ from dask_mlfs._core.levels import Levels
 from dask_mlfs._core.products import add_pair_counts
 
 
-def count_inputs(
-    labels: range, chunks: Sequence[tuple[csr_array, csr_array]]
-) -> tuple[Array, Array]:
-    """The rows that hold each input: among those with each of `labels`, and among all.
+def add_inputs(labels: range, counts: Array, chunk: tuple[csr_array, csr_array]) -> None:
+    """Count the rows that hold each input: among those with each of `labels`, and last among all.
 
     A chunk is its `with_labels` inputs, and Y.T.
     """
-    width = chunks[0][0].shape[1]
-    joint, totals = np.zeros((len(labels), width), np.int64), np.zeros(width, np.int64)
-    for inputs, members in chunks:
-        add_pair_counts(slice_rows(members, labels.start, labels.stop), inputs, joint)
-        totals += np.bincount(inputs.indices, minlength=width)
-    return joint, totals
+    inputs, members = chunk
+    add_pair_counts(slice_rows(members, labels.start, labels.stop), inputs, counts[:-1])
+    counts[-1] += np.bincount(inputs.indices, minlength=counts.shape[1])
 
 
 def bayes_weights(joint: Array, totals: Array, labels: range, levels: Levels) -> Array:

@@ -6,7 +6,6 @@ changes only the rows on which its stump fires, apart from a factor for each lab
 follows from the stumps and is never stored, so a round's tasks need only the data and the model.
 """
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -57,15 +56,15 @@ class Question(NamedTuple):
     """(slots with steps, L) the exponential of their steps."""
 
 
-def sum_weights(
-    question: Question, labels: range, chunks: Sequence[tuple[csr_array, csr_array]]
-) -> Array:
-    """(2, slots + 1, labels) positive and negative weights, bias aside, by slot and in all."""
-    sums = np.zeros((2, len(question.factor_of) + 1, len(labels)))
+def add_weights(
+    question: Question, labels: range, sums: Array, chunk: tuple[csr_array, csr_array]
+) -> None:
+    """`sums` is (2, slots + 1, labels): positive and negative weights, by slot and in all.
+
+    They leave out the bias.
+    """
     factors = np.ascontiguousarray(question.factors[:, labels.start : labels.stop])
-    for slots, Y in chunks:
-        _add_weights(rows_of(slots), rows_of(Y), *question[:3], factors, labels.start, sums)
-    return sums
+    _add_weights(*map(rows_of, chunk), *question[:3], factors, labels.start, sums)
 
 
 class Booster:

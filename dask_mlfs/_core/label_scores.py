@@ -25,7 +25,7 @@ def anova_f(table: LabelTable) -> Array:
 def chi_squared(table: LabelTable) -> Array:
     """Each label's term of scikit-learn's `chi2`. A feature that goes below 0 is moved up to it."""
     share = table.positives[:, None] / table.n_rows
-    total = table.total + table.n_rows * (table.levels.offsets - np.minimum(table.levels.lowest, 0))
+    total = table.total + float(table.n_rows) * (table.levels.offsets - table.levels.lowest)
     surplus = (table.joint_total - share * table.total) ** 2
     expected = share * total
     if table.margins.informative.sum() == 1:  # A lone label's negatives are the second class.

@@ -32,7 +32,7 @@ class Levels(NamedTuple):
     offsets: Array
     """(M,) see `Columns.offsets`."""
     lowest: Array
-    """(M,) each feature's least value."""
+    """(M,) each feature's least value, or 0 if that is less."""
 
     @property
     def width(self) -> int:
@@ -98,7 +98,13 @@ def find_levels(columns: Columns, sample: Distinct, n_levels: int | None = None)
     cuts = cuts[:, : np.isfinite(cuts).sum(axis=1).max(initial=1)].copy()
     has_zero = columns.present[graded] < columns.n_rows
     zero_level = np.where(has_zero, (cuts <= 0).sum(axis=1), -1)
-    return Levels(graded, cuts, zero_level, columns.offsets, columns.low)
+    offsets, lowest = map(_compact, (columns.offsets, np.minimum(columns.low, 0)))
+    return Levels(graded, cuts, zero_level, offsets, lowest)
+
+
+def _compact(values: Array) -> Array:
+    """Every graph carries the levels, and for term counts these arrays are all zeros."""
+    return values if values.any() else values.astype(np.int8)
 
 
 def _quantile_cuts(values: Array, weights: Array, n_quantiles: int) -> Array:

@@ -1,6 +1,5 @@
 """Feature-label tables: the counts and sums from which every per-label score follows."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -29,11 +28,14 @@ class Encoded(NamedTuple):
 class Totals(NamedTuple):
     """Over the rows of one partition."""
 
-    n_rows: int
-    positives: Array
-    """(L,)"""
+    rows: Array
+    """(L + 1,) the rows that have each label, and last all rows."""
     moments: Array
-    """(3, slots) the count, sum and sum of squares of the stored values."""
+    """(slots, 3) the count, sum and sum of squares of the stored values."""
+
+    @classmethod
+    def zeros(cls, n_labels: int, n_slots: int) -> "Totals":
+        return cls(np.zeros(n_labels + 1, np.int64), np.zeros((n_slots, 3)))
 
 
 class Joint(NamedTuple):
@@ -53,6 +55,9 @@ class JointTypes(NamedTuple):
     def cell_bytes(self) -> int:
         return sum(np.dtype(own).itemsize for own in self if own)
 
+    def zeros(self, *shape: int) -> Joint:
+        return Joint(*(np.zeros(shape if own else 0, own) for own in self))
+
 
 def encode(
     X: Matrix, Y: csr_array, partitions: Array, n_partitions: int, levels: Levels
@@ -63,33 +68,25 @@ def encode(
     return Encoded(levels.encode(to_csr(X)), partitions, membership.T.tocsr())
 
 
-def count_totals(partition: int, n_labels: int, chunks: Sequence[Encoded]) -> Totals:
-    """The `Totals` of a partition over some chunks."""
-    moments = np.zeros((chunks[0].slots.shape[1], 3))
-    n_rows, positives = 0, np.zeros(n_labels, np.int64)
-    for chunk in chunks:
-        rows = np.flatnonzero(chunk.partitions == partition)
-        _add_moments(rows_of(chunk.slots), rows, moments)
-        n_rows += len(rows)
-        positives += np.diff(chunk.members.indptr[partition * n_labels :][: n_labels + 1])
-    return Totals(n_rows, positives, moments.T)
+def add_totals(partition: int, totals: Totals, chunk: Encoded) -> None:
+    """Add a chunk to the `Totals` of a partition."""
+    rows, n_labels = np.flatnonzero(chunk.partitions == partition), len(totals.rows) - 1
+    _add_moments(rows_of(chunk.slots), rows, totals.moments)
+    totals.rows[:-1] += np.diff(chunk.members.indptr[partition * n_labels :][: n_labels + 1])
+    totals.rows[-1] += len(rows)
 
 
-def count_joint(groups: range, types: JointTypes, chunks: Sequence[Encoded]) -> Joint:
-    """The `Joint` of some rows of `Encoded.members` over some chunks."""
-    shape = (len(groups), chunks[0].slots.shape[1])
-    joint = Joint(*(np.zeros(shape if own else 0, own) for own in types))
-    for chunk in chunks:
-        members = slice_rows(chunk.members, groups.start, groups.stop)
-        if types.counts:
-            add_pair_counts(members, chunk.slots, joint.counts)
-        if types.sums:
-            add_product(members, chunk.slots, joint.sums)
-    return joint
+def add_joint(groups: range, joint: Joint, chunk: Encoded) -> None:
+    """Add a chunk to the `Joint` of some rows of `Encoded.members`."""
+    members = slice_rows(chunk.members, groups.start, groups.stop)
+    if joint.counts.size:
+        add_pair_counts(members, chunk.slots, joint.counts)
+    if joint.sums.size:
+        add_product(members, chunk.slots, joint.sums)
 
 
 def keep_members(groups: range, chunk: Encoded) -> Encoded:
-    """What `count_joint` needs of a chunk for some rows of `Encoded.members`."""
+    """What `add_joint` needs of a chunk for some rows of `Encoded.members`."""
     members = slice_rows(chunk.members, groups.start, groups.stop)
     rows, renumbered = np.unique(members.indices, return_inverse=True)
     indptr = np.pad(members.indptr, (groups.start, 0))
@@ -115,13 +112,12 @@ class Margins(NamedTuple):
 
 def find_margins(totals: Totals, levels: Levels) -> Margins:
     """Fold the slots of `totals` back into features."""
-    present, total, squares = levels.by_feature(totals.moments, np.float64)
-    spread = squares - total**2 / max(totals.n_rows, 1)
+    positives, n_rows = totals.rows[:-1], int(totals.rows[-1])
+    present, total, squares = levels.by_feature(totals.moments.T, np.float64)
+    spread = squares - total**2 / max(n_rows, 1)
     spread[spread <= 1e-11 * squares] = 0  # Constant in this partition, but for rounding.
-    level_counts = levels.by_level(totals.moments[0]).copy()
-    return Margins(
-        totals.n_rows, totals.positives, present.astype(int), level_counts, total, spread
-    )
+    level_counts = levels.by_level(totals.moments[:, 0]).copy()
+    return Margins(n_rows, positives, present.astype(int), level_counts, total, spread)
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from dask_mlfs._blocks.graph import share
 from dask_mlfs._blocks.keep import keep
 from dask_mlfs._blocks.run import capacity, require_room
 from dask_mlfs._blocks.tiles import Tile, collect_tiles, cut_table
-from dask_mlfs._core.boosting import N_LEVELS, Booster, Stumps, sum_weights
+from dask_mlfs._core.boosting import N_LEVELS, Booster, Stumps, add_weights
 from dask_mlfs._core.levels import Levels, find_levels
 from dask_mlfs._passes.survey import Corpus
 
@@ -29,15 +29,16 @@ def boost(corpus: Corpus, n_rounds: int) -> Stumps:
     )
     encoded = Chunks(keep(map_chunks(_encode, corpus.X, corpus.Y, share(levels)).parts, "encoding"))
     ranges = cut_table(n_labels, label_bytes, room, per_thread=1)
-    sizes = [size // 3 for size in corpus.chunk_bytes]
+    sizes, shape = [size // 3 for size in corpus.chunk_bytes], (2, levels.n_slots + 1)
 
     booster = Booster(levels, corpus.n_rows, n_labels)
     for number in progress.track_steps(range(n_rounds), "boosting"):
         question = booster.ask(afresh=not number % _ROUNDS_BETWEEN_RECOUNTS)
         tiles = {
-            Tile(partial(sum_weights, question, own), label_bytes * len(own)): own for own in ranges
+            Tile.array(encoded, partial(add_weights, question, own), *shape, len(own)): own
+            for own in ranges
         }
-        for tile, sums in collect_tiles(list(tiles), encoded, sizes, room, "weighing"):
+        for tile, sums in collect_tiles(list(tiles), sizes, room, "weighing"):
             booster.hear(tiles[tile], sums)
         if booster.loss < _SEPARATED:
             break

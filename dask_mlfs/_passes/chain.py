@@ -10,7 +10,7 @@ from dask_mlfs._blocks.chunks import map_chunks
 from dask_mlfs._blocks.graph import Lazy, call, share
 from dask_mlfs._blocks.run import capacity, compute, persist, require_room
 from dask_mlfs._blocks.tiles import Tile, collect_tiles, cut_table
-from dask_mlfs._core.bayes import bayes_weights, count_inputs
+from dask_mlfs._core.bayes import add_inputs, bayes_weights
 from dask_mlfs._core.chain import fit_foreign_link, fit_svm_links, with_labels
 from dask_mlfs._core.csr import Array
 from dask_mlfs._core.levels import Levels
@@ -67,13 +67,11 @@ def train_bayes(corpus: Corpus) -> Array:
     weights = np.empty((corpus.levels.n_slots + 1 + n_labels, n_labels))
     chunks = map_chunks(_bayes_rows, corpus.X, corpus.Y, share(corpus.levels))
     tiles = {
-        Tile(partial(count_inputs, labels), 8 * len(weights) * (len(labels) + 1)): labels
+        Tile.array(chunks, partial(add_inputs, labels), len(labels) + 1, len(weights)): labels
         for labels in cut_table(n_labels, 8 * len(weights), room)
     }
-    for tile, (joint, totals) in collect_tiles(
-        list(tiles), chunks, corpus.chunk_bytes, room, "counting"
-    ):
-        weights[:, tiles[tile]] = bayes_weights(joint, totals, tiles[tile], corpus.levels)
+    for tile, counts in collect_tiles(list(tiles), corpus.chunk_bytes, room, "counting"):
+        weights[:, tiles[tile]] = bayes_weights(counts[:-1], counts[-1], tiles[tile], corpus.levels)
     return weights
 
 

@@ -32,16 +32,16 @@ def measure_candidates(
     room = capacity()
     width = len(features if marks is None else marks)
     chunks = map_chunks(_narrow, corpus.X, corpus.Y, share((corpus.levels, features, marks)))
-    moments = Tile(_moments, 8 * len(features) * (len(corpus.positives) + 3))
+    moments = Tile.array(chunks, _add_moments, len(corpus.positives) + 2, len(features))
     slabs = {
-        Tile(partial(_gram_rows, rows), 8 * len(rows) * (width - rows.start)): rows
+        Tile.array(chunks, partial(_add_slab, rows.start), len(rows), width - rows.start): rows
         for rows in cut_table(width, 8 * width, room)
     }
     gram = np.empty((width, width))
     tiles = [moments, *slabs]
-    for tile, total in collect_tiles(tiles, chunks, corpus.chunk_bytes, room, "comparing terms"):
+    for tile, total in collect_tiles(tiles, corpus.chunk_bytes, room, "comparing terms"):
         if tile is moments:
-            sums = total
+            sums = total[-2], total[-1], total[:-2]
         else:
             mirror_slab(total, slabs[tile], gram)
     return gram, Moments(corpus.n_rows, corpus.positives, corpus.columns.present[features], *sums)
@@ -56,19 +56,13 @@ def _narrow(X: csr_array, Y: csr_array, wanted: tuple[Levels, Array, Array | Non
     return _Narrowed(values, paired, Y)
 
 
-def _moments(chunks: list[_Narrowed]) -> tuple[Array, Array, Array]:
-    width = chunks[0].values.shape[1]
-    total, squares = np.zeros((2, width))
-    cross = np.zeros((chunks[0].Y.shape[1], width))
-    for values, _, Y in chunks:
-        total += np.bincount(values.indices, values.data, width)
-        squares += np.bincount(values.indices, values.data**2, width)
-        add_product(Y.T.tocsr(), values, cross)
-    return total, squares, cross
+def _add_moments(sums: Array, chunk: _Narrowed) -> None:
+    """Y.T @ X, then the columns' sums and their sums of squares."""
+    values = chunk.values
+    add_product(chunk.Y.T.tocsr(), values, sums[:-2])
+    sums[-2] += np.bincount(values.indices, values.data, values.shape[1])
+    sums[-1] += np.bincount(values.indices, values.data**2, values.shape[1])
 
 
-def _gram_rows(rows: range, chunks: list[_Narrowed]) -> Array:
-    slab = np.zeros((len(rows), chunks[0].paired.shape[1] - rows.start))
-    for chunk in chunks:
-        add_gram_rows(chunk.paired, rows.start, slab)
-    return slab
+def _add_slab(start: int, slab: Array, chunk: _Narrowed) -> None:
+    add_gram_rows(chunk.paired, start, slab)

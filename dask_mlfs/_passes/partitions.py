@@ -43,13 +43,22 @@ def as_one(corpus: Corpus) -> Partitioned:
     return Partitioned(corpus.X, corpus.Y, zeros, 1, corpus.chunk_bytes)
 
 
-def gather(data: Chunks, partitions: Chunks, partition: int, sample: Chunks | None = None) -> Lazy:
-    """The rows of one partition as one chunk. `sample` limits them to some rows of each chunk."""
-    return tree(stack_rows, map_chunks(_take, data, partitions, partition, sample).parts, 32)
+def gather(data: Chunks, partitions: Chunks, partition: int) -> Lazy:
+    """The rows of one partition as one chunk."""
+    return tree(stack_rows, map_chunks(_take, data, partitions, partition).parts, 32)
+
+
+def take_rows(split: Partitioned, most: int | None, seed: int) -> list[Chunks]:
+    """For each partition, its X and Y in each chunk: all its rows, or a sample of about `most`."""
+    sample = draw_rows(split.X, most * split.n_partitions, seed) if most else None
+    return [
+        map_chunks(_take_both, split.X, split.Y, split.partitions, partition, sample)
+        for partition in range(split.n_partitions)
+    ]
 
 
 def draw_rows(data: Chunks, size: int, seed: int) -> Chunks | None:
-    """A seeded `sample` for `gather`, the same for any chunking; None if it is all the rows."""
+    """Some seeded rows of each chunk, the same for any chunking; None if it is all the rows."""
     bounds = data.bounds
     if size >= bounds[-1]:
         return None
@@ -76,6 +85,13 @@ def shuffle(sources: list[Source], labels: Labels, n_partitions: int, seed: int)
     return shuffled
 
 
-def _take(chunk: Matrix, partitions: Array, partition: int, sample: Array | None) -> Matrix:
+def _take(chunk: Matrix, partitions: Array, partition: int) -> Matrix:
+    return chunk[np.flatnonzero(partitions == partition)]
+
+
+def _take_both(
+    X: Matrix, Y: Matrix, partitions: Array, partition: int, sample: Array | None
+) -> tuple[Matrix, Matrix]:
     rows = np.arange(len(partitions)) if sample is None else sample
-    return chunk[rows[partitions[rows] == partition]]
+    own = rows[partitions[rows] == partition]
+    return X[own], Y[own]

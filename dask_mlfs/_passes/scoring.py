@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from functools import cache, partial
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
+from dask_mlfs._blocks.chunks import Chunks, listed
 from dask_mlfs._blocks.graph import Lazy, call, share, tree
 from dask_mlfs._blocks.run import Capacity, capacity, compute, persist
-from dask_mlfs._core.csr import Array
+from dask_mlfs._core.csr import Array, Matrix, stack_rows
 from dask_mlfs._core.levels import Levels
 from dask_mlfs._core.scorers import (
     Folded,
@@ -23,10 +25,10 @@ from dask_mlfs._core.scorers import (
 )
 from dask_mlfs._core.tables import Joint, LabelTable, Margins, find_margins
 from dask_mlfs._passes.groups import find_groups
-from dask_mlfs._passes.partitions import Partitioned, as_one, draw_rows, gather
+from dask_mlfs._passes.partitions import Partitioned, as_one, take_rows
 from dask_mlfs._passes.ranks import score_ranks
 from dask_mlfs._passes.survey import Corpus
-from dask_mlfs._passes.tables import count_tables
+from dask_mlfs._passes.tables import count_tables, narrowest_types
 
 
 class Request(NamedTuple):
@@ -40,6 +42,10 @@ class Request(NamedTuple):
     @property
     def label_scorers(self) -> list[LabelScorer]:
         return [scorer for scorer in self.scorers if isinstance(scorer, LabelScorer)]
+
+    @property
+    def row_scorers(self) -> list[RowScorer]:
+        return [scorer for scorer in self.scorers if isinstance(scorer, RowScorer)]
 
 
 class Scores(NamedTuple):
@@ -67,30 +73,29 @@ def score_partitions(
     groups = cache(partial(find_groups, corpus, seed))
     results = []
     for split in splits:
+        rows = [take_rows(split, each.max_rows, seed) for each in request.row_scorers]
+        lists = {id(own): listed(own) for partitions in rows for own in partitions}
+        by_tables: Sequence[Lazy | tuple[()]] = [()] * split.n_partitions
+        if request.label_scorers:
+            sampled = compress(rows, (each.max_rows for each in request.row_scorers))
+            samples = [own for partitions in sampled for own in partitions]
+            by_tables, ridden = _score_tables(corpus, split, request, levels, room, samples)
+            lists.update(zip(map(id, samples), ridden, strict=True))
         by_rows = [
             score_ranks(corpus, split, groups())
             if isinstance(scorer, RankScorer)
-            else _score_rows(split, scorer, varying, seed)
+            else [call(_score_rows, scorer, lists[id(own)], varying) for own in rows.pop(0)]
             for scorer in request.scorers
             if not isinstance(scorer, LabelScorer)
         ]
-        by_tables: Sequence[Lazy | tuple[()]] = [()] * split.n_partitions
-        if request.label_scorers:
-            by_tables = _score_tables(corpus, split, request, levels, room, by_rows)
         for partition, tables in enumerate(by_tables):
             results.append(call(_in_order, request, tables, [each[partition] for each in by_rows]))
     return results
 
 
-def _score_rows(split: Partitioned, scorer: RowScorer, varying: Lazy, seed: int) -> list[Lazy]:
-    sample = (
-        draw_rows(split.X, scorer.max_rows * split.n_partitions, seed) if scorer.max_rows else None
-    )
-    gathered = [
-        [gather(data, split.partitions, partition, sample) for data in (split.X, split.Y)]
-        for partition in range(split.n_partitions)
-    ]
-    return [call(score_rows, scorer, X, Y, varying) for X, Y in gathered]
+def _score_rows(scorer: RowScorer, pieces: list[tuple[Matrix, Matrix]], varying: Array) -> Array:
+    X, Y = map(stack_rows, zip(*pieces, strict=True))
+    return score_rows(scorer, X, Y, varying)
 
 
 def _score_tables(
@@ -99,22 +104,22 @@ def _score_tables(
     request: Request,
     levels: Lazy,
     room: Capacity,
-    riders: list[list[Lazy]],
-) -> list[Lazy]:
-    """Each partition's `Scores` for the label scorers.
-
-    `riders` share the first sweep's read: if it runs here, they are replaced by their results.
-    """
+    riders: list[Chunks],
+) -> tuple[list[Lazy], list[Lazy]]:
+    """Each partition's `Scores` for the label scorers, and the `riders` as lists."""
     scorers = request.label_scorers
     needs = any(each.counts for each in scorers), any(each.sums for each in scorers)
+    sweeps = count_tables(corpus, split, narrowest_types(corpus, *needs), levels, room, riders)
     margins: list[Lazy] = []
+    ridden: list[Lazy] = []
     folded: list[list[Lazy]] = [[] for _ in range(split.n_partitions)]
-    for number, sweep in enumerate(count_tables(corpus, split, *needs, levels, room)):
+    for number, (sweep, lists) in enumerate(sweeps):
         if number:
-            groups = [margins, *folded, *riders]
+            groups = [margins, ridden, *folded]
             kept = iter(persist([value for group in groups for value in group], "scoring"))
             for group in groups:
                 group[:] = [next(kept) for _ in group]
+        ridden += lists
         for partition, labels, total in sweep:
             if labels is None:
                 margins.append(call(find_margins, total, levels))
@@ -122,7 +127,8 @@ def _score_tables(
                 table = (levels, margins[partition], labels, total)
                 folded[partition].append(call(_fold, request, *table))
         folded = [[tree(partial(_merge, request), parts, 2)] if parts else [] for parts in folded]
-    return [call(_finish, request, *parts, own) for parts, own in zip(folded, margins, strict=True)]
+    finished = zip(folded, margins, strict=True)
+    return [call(_finish, request, *parts, own) for parts, own in finished], ridden
 
 
 def _fold(

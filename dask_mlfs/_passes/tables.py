@@ -1,23 +1,16 @@
 """Counting each partition's feature-label table, in pieces that fit the workers."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from dask_mlfs._blocks.chunks import map_chunks
+from dask_mlfs._blocks.chunks import Chunks, map_chunks
 from dask_mlfs._blocks.graph import Lazy
 from dask_mlfs._blocks.run import Capacity
-from dask_mlfs._blocks.tiles import Tile, batch_room, cut_table, gather_tiles, sum_tiles
-from dask_mlfs._core.tables import (
-    Encoded,
-    JointTypes,
-    count_joint,
-    count_totals,
-    encode,
-    keep_members,
-)
+from dask_mlfs._blocks.tiles import Tile, cut_table, gather_tiles, input_room, sum_tiles
+from dask_mlfs._core.tables import JointTypes, Totals, add_joint, add_totals, encode, keep_members
 from dask_mlfs._passes.partitions import Partitioned
 from dask_mlfs._passes.survey import Corpus
 
@@ -31,40 +24,52 @@ class Counted(NamedTuple):
 
 
 def count_tables(
-    corpus: Corpus, split: Partitioned, counts: bool, sums: bool, levels: Lazy, room: Capacity
-) -> Iterator[list[Counted]]:
-    """The pieces of all the tables, by sweep. Finish one sweep before the next."""
+    corpus: Corpus,
+    split: Partitioned,
+    types: JointTypes,
+    levels: Lazy,
+    room: Capacity,
+    riders: Sequence[Chunks],
+) -> Iterator[tuple[list[Counted], list[Lazy]]]:
+    """The pieces of all the tables, by sweep. Finish one sweep before the next.
+
+    `riders` are small values of each chunk. The first sweep also gives each of them as a list.
+    """
     n_labels, n_slots = len(corpus.positives), corpus.levels.n_slots
-    types = _narrowest_types(corpus, counts, sums)
     label_bytes = max(n_slots * types.cell_bytes, 1)
     bytes_per_row = sum(split.chunk_bytes) / corpus.n_rows / split.n_partitions
+    encoded = map_chunks(encode, split.X, split.Y, split.partitions, split.n_partitions, levels)
+    listings = list(map(Tile.listing, riders))
     places: dict[Tile, tuple[int, slice | None]] = {}
     groups: dict[Tile, range] = {}
     row_bytes: dict[Tile, int] = {}
     for partition in range(split.n_partitions):
-        places[Tile(partial(count_totals, partition, n_labels), 24 * n_slots)] = partition, None
+        start: Any = partial(Totals.zeros, n_labels, n_slots)
+        places[Tile(encoded, start, partial(add_totals, partition), 24 * n_slots)] = partition, None
         for labels in cut_table(n_labels, label_bytes, room, split.n_partitions):
             own = range(partition * n_labels + labels.start, partition * n_labels + labels.stop)
-            tile = Tile(partial(count_joint, own, types), len(labels) * label_bytes)
+            start = partial(types.zeros, len(labels), n_slots)
+            tile = Tile(encoded, start, partial(add_joint, own), len(labels) * label_bytes)
             places[tile], groups[tile] = (partition, slice(labels.start, labels.stop)), own
             row_bytes[tile] = int(bytes_per_row * corpus.positives[labels].sum())
 
-    def narrow(tiles: list[Tile]) -> Callable[[Encoded], Encoded]:
-        return partial(keep_members, range(groups[tiles[0]].start, groups[tiles[-1]].stop))
+    def narrow(tiles: list[Tile]) -> Chunks:
+        own = range(groups[tiles[0]].start, groups[tiles[-1]].stop)
+        return map_chunks(keep_members, own, encoded)
 
-    encoded = map_chunks(encode, split.X, split.Y, split.partitions, split.n_partitions, levels)
-    sweeps = sum_tiles(list(places), encoded, split.chunk_bytes, room)
-    if len(sweeps) > 1 and max(row_bytes.values()) <= 2 * batch_room(room):
+    tiles = [*listings, *places]
+    sweeps = sum_tiles(tiles, split.chunk_bytes, room)
+    if len(sweeps) > 1 and max(row_bytes.values()) <= 2 * input_room(room):
         # The tables are too large to sum at once, and the rows behind them may take fewer reads.
-        totals = sum_tiles(
-            [tile for tile in places if tile not in groups], encoded, split.chunk_bytes, room
-        )
-        sweeps = min(sweeps, totals + gather_tiles(row_bytes, encoded, narrow, room), key=len)
+        small = sum_tiles([tile for tile in tiles if tile not in groups], split.chunk_bytes, room)
+        sweeps = min(sweeps, small + gather_tiles(row_bytes, narrow, room), key=len)
     for sweep in sweeps:
-        yield [Counted(*places[tile], total) for tile, total in sweep().items()]
+        totals = sweep()
+        listed = [totals.pop(tile) for tile in listings if tile in totals]
+        yield [Counted(*places[tile], total) for tile, total in totals.items()], listed
 
 
-def _narrowest_types(corpus: Corpus, counts: bool, sums: bool) -> JointTypes:
+def narrowest_types(corpus: Corpus, counts: bool, sums: bool) -> JointTypes:
     """32 bits wherever no cell can pass them, which for term counts is nearly always."""
     columns = corpus.columns
     most_rows = np.minimum(columns.present, corpus.positives.max())

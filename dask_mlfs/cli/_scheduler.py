@@ -15,6 +15,8 @@ import dask_mlfs as mlfs
 from dask_mlfs.cli._failures import explain_cluster_failures, explain_full_disk, temporary_folder
 
 _LEAST_MEMORY = "400MB"
+_KEEP_RESTARTING = {"distributed.deploy.lost-worker-timeout": "365d"}
+"""Or a LocalCluster gives up on a worker that is down 15 s after a loss, until it has none."""
 
 
 def add_scheduler_options(parser: argparse.ArgumentParser) -> None:
@@ -107,7 +109,7 @@ def _own_cluster(n_workers: int | None, memory_limit: str | None) -> Iterator[No
     with (
         # Dask never removes its scratch folder, so it gets one inside a folder of ours.
         TemporaryDirectory(prefix="dask-mlfs-", dir=temporary_folder()) as scratch,
-        dask.config.set(temporary_directory=scratch),
+        dask.config.set(_KEEP_RESTARTING, temporary_directory=scratch),
         explain_cluster_failures(),
         ExitStack() as stack,
     ):

@@ -1,0 +1,99 @@
+"""Handing one task more chunks than a worker can hold.
+
+Dask starts a task once all its inputs are in one worker's memory. But most chunks come from a few
+tasks of their own: read, check, encode. Such a chunk is *detached*. Its tasks leave the graph, and
+the task that needs the chunk runs them when its turn comes, so it never waits, spills or travels.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import dask.core
+from dask.sizeof import sizeof
+from dask.task_spec import DataNode, Task, TaskRef
+from dask.typing import Key
+
+from dask_mlfs._blocks.graph import Lazy, call, graph_of
+
+
+@dataclass(frozen=True)
+class _Recipe:
+    key: Key
+    tasks: dict[Key, Any]
+
+
+class Feed(NamedTuple):
+    """How a task comes by one chunk."""
+
+    source: Lazy | _Recipe
+    needs: dict[Key, Lazy]
+    """The stored values that a recipe starts from."""
+    held: int
+    """The bytes that the task holds for this chunk from its start."""
+
+
+def detach(chunks: Sequence[Lazy], sizes: Sequence[int]) -> list[Feed]:
+    """Detach each chunk that shares no work with another, and does not lie on a worker already."""
+    graph = graph_of(chunks)
+    owners: dict[Key, int] = {}
+    tangled: set[int] = set()
+    traced = []
+    for number, chunk in enumerate(chunks):
+        tasks, stored, pending = {}, set(), [chunk.key]
+        while pending:
+            key = pending.pop()
+            inputs = dask.core.get_dependencies(graph, key) - {key} if key in graph else set()
+            if not inputs and not dask.core.istask(graph.get(key)):
+                stored.add(key)
+            elif owners.setdefault(key, number) != number:
+                tangled |= {number, owners[key]}
+            elif key not in tasks:
+                tasks[key] = graph[key]
+                pending += inputs
+        traced.append((tasks, stored))
+
+    uses = Counter(key for _, stored in traced for key in stored)
+    feeds = []
+    for number, (chunk, size, (tasks, stored)) in enumerate(
+        zip(chunks, sizes, traced, strict=True)
+    ):
+        own = [graph.get(key) for key in stored if uses[key] < len(chunks)]
+        on_worker = any(isinstance(each, TaskRef) for each in own) or not stored <= graph.keys()
+        if number in tangled or on_worker or not tasks:
+            feeds.append(Feed(chunk, {}, size))
+        else:
+            needs = {key: Lazy(key, {key: graph[key]}) for key in stored}
+            feeds.append(Feed(_Recipe(chunk.key, tasks), needs, _bytes_in([*own, *tasks.values()])))
+    return feeds
+
+
+def stream(function: Callable[[Iterator[Any]], Any], feeds: Sequence[Feed]) -> Lazy:
+    """Call `function` later, in one task, with an iterator over the chunks."""
+    needs = {key: value for feed in feeds for key, value in feed.needs.items()}
+    sources = [feed.source for feed in feeds]
+    return call(_stream, function, sources, tuple(needs), list(needs.values()))
+
+
+def _stream(
+    function: Callable[[Iterator[Any]], Any],
+    sources: list[Any],
+    keys: tuple[Key],
+    values: list[Any],
+) -> Any:
+    stored = dict(zip(keys, values, strict=True))
+    return function(_make(each, stored) if isinstance(each, _Recipe) else each for each in sources)
+
+
+def _make(recipe: _Recipe, stored: Mapping[Key, Any]) -> Any:
+    return dask.core.get(recipe.tasks, recipe.key, dict(stored))
+
+
+def _bytes_in(node: Any) -> int:
+    """Data may be an argument of a task, and is then sent along with it."""
+    if isinstance(node, Task):
+        return _bytes_in([*node.args, *node.kwargs.values()])
+    if type(node) in (list, tuple):
+        return sum(map(_bytes_in, node))
+    return sizeof(node.value if isinstance(node, DataNode) else node)
