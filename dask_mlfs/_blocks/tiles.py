@@ -21,6 +21,9 @@ from dask_mlfs._blocks.run import Capacity, compute
 from dask_mlfs._blocks.streams import Feed, detach, stream
 
 _LARGEST_TILE = 32 * 2**20
+_CACHED_TILE = 2**22
+_LEAST_TILE_ROWS = 8
+"""A tile should stay in cache, but each costs as much again as a row or two of it."""
 _SMALLEST_TILE = 2**20
 _MOST_HELD = 2**30
 _BATCH_TO_TABLE = 16
@@ -57,13 +60,19 @@ Sweep = Callable[[], dict[Tile, Lazy]]
 
 
 def cut_table(
-    n_rows: int, row_bytes: int, capacity: Capacity, n_tables: int = 1, per_thread: int = 2
+    n_rows: int,
+    row_bytes: int,
+    capacity: Capacity,
+    n_tables: int = 1,
+    per_thread: int = 2,
+    in_cache: bool = False,
 ) -> list[range]:
     """Ranges of a table's rows that make good tiles: enough for all threads, and none large."""
     shared_out = max(
         n_tables * n_rows * row_bytes // (per_thread * capacity.threads), _SMALLEST_TILE
     )
-    tile_bytes = min(shared_out, _LARGEST_TILE, capacity.memory // _TILE_SHARE)
+    cached = max(_CACHED_TILE, _LEAST_TILE_ROWS * row_bytes) if in_cache else _LARGEST_TILE
+    tile_bytes = min(shared_out, cached, _LARGEST_TILE, capacity.memory // _TILE_SHARE)
     step = max(-(-tile_bytes // row_bytes), 1)
     return [range(start, min(start + step, n_rows)) for start in range(0, n_rows, step)]
 

@@ -5,7 +5,7 @@ from scipy.sparse import csr_array
 
 from dask_mlfs._core.csr import Array, slice_rows
 from dask_mlfs._core.levels import Levels
-from dask_mlfs._core.products import add_pair_counts
+from dask_mlfs._core.products import add_product
 
 
 def add_inputs(labels: range, counts: Array, chunk: tuple[csr_array, csr_array]) -> None:
@@ -14,7 +14,7 @@ def add_inputs(labels: range, counts: Array, chunk: tuple[csr_array, csr_array])
     A chunk is its `with_labels` inputs, and Y.T.
     """
     inputs, members = chunk
-    add_pair_counts(slice_rows(members, labels.start, labels.stop), inputs, counts[:-1])
+    add_product(slice_rows(members, labels.start, labels.stop), inputs, counts[:-1])
     counts[-1] += np.bincount(inputs.indices, minlength=counts.shape[1])
 
 

@@ -89,16 +89,17 @@ def take_columns(matrix: csr_array, columns: Array) -> csr_array:
 
 def renumber_columns(matrix: csr_array, position: Array, width: int) -> csr_array:
     """Like `take_columns`, given where each column goes, or -1 to drop it."""
-    data, indices, indptr = _take_columns(rows_of(matrix), position)
-    taken = assemble(data[: indptr[-1]].copy(), indices[: indptr[-1]].copy(), indptr, width)
+    data, indices = np.empty(matrix.nnz + 1), np.empty(matrix.nnz + 1, np.int32)
+    indptr = _take_columns(rows_of(matrix), position, data, indices)
+    for array in (data, indices):
+        array.resize(indptr[-1], refcheck=False)
+    taken = assemble(data, indices, indptr, width)
     taken.sort_indices()
     return taken
 
 
 @kernel
-def _take_columns(rows: Rows, position: Array) -> tuple[Array, Array, Array]:
-    data = np.empty(len(rows.data) + 1, np.float64)
-    indices = np.empty(len(rows.data) + 1, np.int32)
+def _take_columns(rows: Rows, position: Array, data: Array, indices: Array) -> Array:
     indptr = np.zeros(len(rows.indptr), np.int64)
     filled = 0
     for row in range(len(rows.indptr) - 1):
@@ -109,4 +110,4 @@ def _take_columns(rows: Rows, position: Array) -> tuple[Array, Array, Array]:
             data[filled] = rows.data[entry]
             filled += column >= 0
         indptr[row + 1] = filled
-    return data, indices, indptr
+    return indptr

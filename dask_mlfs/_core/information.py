@@ -30,8 +30,8 @@ def presence_information(joint: Array, present: Array, positives: Array, n_rows:
     for label, n_positive in enumerate(positives):
         known[1:] = -1.0
         for feature in range(len(present)):
-            both = int(joint[label, feature])
-            rest = present[feature] - both
+            both = np.uint64(joint[label, feature])
+            rest = np.uint64(present[feature]) - both
             inside = with_label[both] if both < _REMEMBERED_COUNTS else -1.0
             if inside < 0:
                 inside = _recall(with_label, both, n_positive, n_rows)
@@ -75,16 +75,31 @@ def _with_rest(counts: Array, total: Array | int) -> Array:
 def pointwise_information(
     joint: Array, present: Array, positives: Array, n_rows: int, normalised: bool
 ) -> Array:
-    """(labels, M) max(PMI, 0) or, if `normalised`, that times p(f, l) / -log p(f, l)."""
-    scores = np.zeros((len(positives), len(present)))
+    """(labels, M) max(PMI, 0) or, if `normalised`, that times p(f, l) / -log p(f, l).
+
+    Most counts are small, so their logarithms are looked up.
+    """
+    counts = np.arange(_REMEMBERED_COUNTS)
+    logs = np.log(np.maximum(counts, 1))
+    weights = counts / n_rows / (np.log(n_rows) - logs)
+    rarity = np.empty(len(present))
+    for feature, count in enumerate(present):
+        rarity[feature] = -logs[count] if count < len(logs) else -np.log(count)
+    scores = np.empty((len(positives), len(present)))
     for label, n_positive in enumerate(positives):
+        surprise = np.log(n_rows / n_positive)
         for feature in range(len(present)):
-            observed = np.float64(joint[label, feature]) * n_rows
-            expected = np.float64(present[feature]) * n_positive
-            if observed > expected:
-                pmi = np.log(observed / expected)
-                share = joint[label, feature] / n_rows
-                scores[label, feature] = share * pmi / -np.log(share) if normalised else pmi
+            both = np.uint64(joint[label, feature])
+            if both < len(logs):
+                log_both, weight = logs[both], weights[both]
+            else:
+                log_both = np.log(both)
+                weight = both / n_rows / (np.log(n_rows) - log_both)
+            score = max(log_both + rarity[feature] + surprise, 0.0) * (
+                weight if normalised else 1.0
+            )
+            above_chance = np.float64(both) * n_rows > np.float64(present[feature]) * n_positive
+            scores[label, feature] = score if above_chance else 0.0
     return scores
 
 

@@ -19,7 +19,12 @@ def mutual_information(table: LabelTable) -> Array:
 
 def anova_f(table: LabelTable) -> Array:
     """One-way ANOVA F of the values, between the rows with a label and those without."""
-    return _anova_f(table.joint_total, table.total, table.spread, table.positives, table.n_rows)
+    graded, margins = table.levels.graded, (table.positives, table.n_rows)
+    scores = _anova_f(table.sums, table.total, table.spread, *margins)
+    moved = table.levels.by_level(table.sums).sum(axis=-1, dtype=np.float64)
+    whole = np.ascontiguousarray(table.sums[:, graded] + moved)
+    scores[:, graded] = _anova_f(whole, table.total[graded], table.spread[graded], *margins)
+    return scores
 
 
 def chi_squared(table: LabelTable) -> Array:
@@ -60,7 +65,7 @@ def _pointwise(table: LabelTable, normalised: bool) -> Array:
 
 @kernel
 def _anova_f(joint: Array, total: Array, spread: Array, positives: Array, n_rows: int) -> Array:
-    scores = np.empty(joint.shape)
+    scores = np.empty((len(positives), len(total)))
     freedom = max(n_rows - 2, 1)
     for label, n_positive in enumerate(positives):
         share = n_positive / n_rows

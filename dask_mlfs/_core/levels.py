@@ -48,7 +48,8 @@ class Levels(NamedTuple):
         if len(self.graded):
             grade = np.full(X.shape[1], -1, np.int32)
             grade[self.graded] = np.arange(len(self.graded))
-            slots = _slots(rows_of(X), grade, self.cuts, self.zero_level)
+            slots = np.empty(X.nnz, np.int32)
+            _find_slots(rows_of(X), grade, self.cuts, self.zero_level, slots)
         return assemble(subtract_offsets(X, self.offsets), slots, X.indptr, self.n_slots)
 
     def indicate(self, X: csr_array) -> csr_array:
@@ -118,16 +119,18 @@ def _quantile_cuts(values: Array, weights: Array, n_quantiles: int) -> Array:
 
 
 @kernel
-def _slots(rows: Rows, grade_of: Array, cuts: Array, zero_level: Array) -> Array:
-    slots = np.empty(len(rows.indices), np.int32)
-    for entry in range(len(slots)):
-        slot = rows.indices[entry]
-        slots[entry] = slot
-        grade = grade_of[slot]
-        if grade >= 0:
-            level = 0
+def _find_slots(rows: Rows, grade_of: Array, cuts: Array, zero_level: Array, slots: Array) -> None:
+    graded = np.empty(1024, np.uint64)
+    for start in range(0, len(slots), len(graded)):
+        # Listing the graded entries first avoids a branch that cannot be predicted.
+        found = np.uint64(0)
+        for entry in range(np.uint64(start), np.uint64(min(start + len(graded), len(slots)))):
+            slots[entry] = rows.indices[entry]
+            graded[found] = entry
+            found += np.uint64(grade_of[rows.indices[entry]] >= 0)
+        for entry in graded[:found]:
+            grade, level = np.uint32(grade_of[rows.indices[entry]]), 0
             for cut in range(cuts.shape[1]):
                 level += rows.data[entry] >= cuts[grade, cut]
             moved = len(grade_of) + grade * (cuts.shape[1] + 1) + level
-            slots[entry] = slot if level == zero_level[grade] else moved
-    return slots
+            slots[entry] += (level != zero_level[grade]) * (moved - slots[entry])

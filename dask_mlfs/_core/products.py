@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from dask_mlfs._core.csr import Array, Rows, rows_of, slice_rows
-from dask_mlfs._core.jit import kernel
+from dask_mlfs._core.jit import kernel, prefetch
 
 _BLAS_DENSITY = 0.15
 _SLAB_CELLS = 2**20
@@ -19,9 +19,19 @@ def add_product(A: csr_array, B: csr_array, out: Array) -> None:
     _add_product(rows_of(A), rows_of(B), out)
 
 
-def add_pair_counts(A: csr_array, B: csr_array, out: Array) -> None:
-    """``out += (A != 0) @ (B != 0)``."""
-    _add_pair_counts(rows_of(A), rows_of(B), out)
+def add_counts_and_sums(A: csr_array, B: csr_array, counts: Array, sums: Array) -> None:
+    """``counts += (A != 0) @ (B != 0)`` and ``sums += (A != 0) @ B``, in one read.
+
+    Either may be empty, and is then skipped.
+    """
+    _add_counts_and_sums(
+        rows_of(A), rows_of(B), *(out if out.size else None for out in (counts, sums))
+    )
+
+
+def add_moments(X: csr_array, rows: Array, out: Array) -> None:
+    """Add the count, sum and sum of squares of the values in some `rows` to `out`, (columns, 3)."""
+    _add_moments(rows_of(X), rows, out)
 
 
 def add_gram_rows(X: csr_array, start: int, out: Array) -> None:
@@ -64,24 +74,42 @@ def _add_product(A: Rows, B: Rows, out: Array) -> None:
 
 
 @kernel
-def _add_pair_counts(A: Rows, B: Rows, out: Array) -> None:
-    for row in range(len(out)):
-        counts = out[row]
+def _add_counts_and_sums(A: Rows, B: Rows, counts: Array | None, sums: Array | None) -> None:
+    last = len(A.indices) - 1
+    for row in range(len(A.indptr) - 1):
         for a in range(A.indptr[row], A.indptr[row + 1]):
-            inner = A.indices[a]
-            for b in range(B.indptr[inner], B.indptr[inner + 1]):
-                counts[B.indices[b]] += 1
+            # The rows of B come in no order, so the next ones are fetched while this one is added.
+            prefetch(B.indptr, A.indices[min(np.int64(a) + 8, last)])
+            soon = np.int64(B.indptr[A.indices[min(np.int64(a) + 3, last)]])
+            for entry in range(soon, soon + 96, 16):
+                prefetch(B.indices, entry)
+                if sums is not None:
+                    prefetch(B.data, entry)
+            for b in range(B.indptr[A.indices[a]], B.indptr[A.indices[a] + 1]):
+                column = B.indices[b]
+                if counts is not None:
+                    counts[row, column] += 1
+                if sums is not None:
+                    sums[row, column] += sums.dtype.type(B.data[b])
+
+
+@kernel
+def _add_moments(X: Rows, rows: Array, out: Array) -> None:
+    for row in rows:
+        for entry in range(X.indptr[row], X.indptr[row + 1]):
+            column, value = X.indices[entry], np.float64(X.data[entry])
+            out[column, 0] += 1
+            out[column, 1] += value
+            out[column, 2] += value * value
 
 
 @kernel
 def _add_gram_rows(X: Rows, start: int, out: Array) -> None:
-    first = np.uint32(start)
+    first, height = np.uint64(start), np.uint64(len(out))
     for row in range(len(X.indptr) - 1):
         end = X.indptr[row + 1]
         for a in range(X.indptr[row], end):
-            if X.indices[a] >= start + len(out):
-                break
-            if X.indices[a] >= first:
-                totals, weight = out[X.indices[a] - first], X.data[a]
+            own, weight = X.indices[a] - first, X.data[a]  # Earlier columns wrap past `height`.
+            if own < height:
                 for b in range(a, end):
-                    totals[X.indices[b] - first] += weight * X.data[b]
+                    out[own, X.indices[b] - first] += weight * X.data[b]

@@ -7,11 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from dask_mlfs._core.csr import Array, Matrix, Rows, assemble, row_ids, rows_of, slice_rows, to_csr
+from dask_mlfs._core.csr import Array, Matrix, assemble, row_ids, slice_rows, to_csr
 from dask_mlfs._core.information import level_information, presence_information
-from dask_mlfs._core.jit import kernel
 from dask_mlfs._core.levels import Levels
-from dask_mlfs._core.products import add_pair_counts, add_product
+from dask_mlfs._core.products import add_counts_and_sums, add_moments
 
 
 class Encoded(NamedTuple):
@@ -71,7 +70,7 @@ def encode(
 def add_totals(partition: int, totals: Totals, chunk: Encoded) -> None:
     """Add a chunk to the `Totals` of a partition."""
     rows, n_labels = np.flatnonzero(chunk.partitions == partition), len(totals.rows) - 1
-    _add_moments(rows_of(chunk.slots), rows, totals.moments)
+    add_moments(chunk.slots, rows, totals.moments)
     totals.rows[:-1] += np.diff(chunk.members.indptr[partition * n_labels :][: n_labels + 1])
     totals.rows[-1] += len(rows)
 
@@ -79,10 +78,7 @@ def add_totals(partition: int, totals: Totals, chunk: Encoded) -> None:
 def add_joint(groups: range, joint: Joint, chunk: Encoded) -> None:
     """Add a chunk to the `Joint` of some rows of `Encoded.members`."""
     members = slice_rows(chunk.members, groups.start, groups.stop)
-    if joint.counts.size:
-        add_pair_counts(members, chunk.slots, joint.counts)
-    if joint.sums.size:
-        add_product(members, chunk.slots, joint.sums)
+    add_counts_and_sums(members, chunk.slots, *joint)
 
 
 def keep_members(groups: range, chunk: Encoded) -> Encoded:
@@ -174,13 +170,18 @@ class LabelTable:
         """`joint_present` by slot."""
         return _gathered(self.joint.counts, "counts")
 
+    @property
+    def sums(self) -> Array:
+        """`joint_total` by slot."""
+        return _gathered(self.joint.sums, "sums")
+
     @cached_property
     def joint_present(self) -> Array:
         return self.levels.by_feature(self.counts, np.int64)
 
     @cached_property
     def joint_total(self) -> Array:
-        return self.levels.by_feature(_gathered(self.joint.sums, "sums"), np.float64)
+        return self.levels.by_feature(self.sums, np.float64)
 
     @cached_property
     def information(self) -> Array:
@@ -198,13 +199,3 @@ def _gathered(array: Array, option: str) -> Array:
     if not array.size:
         raise ValueError(f"A LabelScorer with {option}=False reads the table's joint {option}.")
     return array
-
-
-@kernel
-def _add_moments(X: Rows, rows: Array, moments: Array) -> None:
-    for row in rows:
-        for entry in range(X.indptr[row], X.indptr[row + 1]):
-            slot, value = X.indices[entry], np.float64(X.data[entry])
-            moments[slot, 0] += 1
-            moments[slot, 1] += value
-            moments[slot, 2] += value * value

@@ -13,7 +13,7 @@ from dask_mlfs._blocks.tiles import Tile, collect_tiles, cut_table
 from dask_mlfs._core.columns import subtract_offsets
 from dask_mlfs._core.csr import Array, take_columns
 from dask_mlfs._core.levels import Levels
-from dask_mlfs._core.products import add_gram_rows, add_product, mirror_slab
+from dask_mlfs._core.products import add_counts_and_sums, add_gram_rows, add_moments, mirror_slab
 from dask_mlfs._core.redundancy import Moments
 from dask_mlfs._passes.survey import Corpus
 
@@ -32,19 +32,26 @@ def measure_candidates(
     room = capacity()
     width = len(features if marks is None else marks)
     chunks = map_chunks(_narrow, corpus.X, corpus.Y, share((corpus.levels, features, marks)))
-    moments = Tile.array(chunks, _add_moments, len(corpus.positives) + 2, len(features))
+    moments = Tile.array(chunks, _add_moments, len(features), 3)
+    cross = Tile.array(chunks, _add_cross, len(corpus.positives), len(features))
     slabs = {
         Tile.array(chunks, partial(_add_slab, rows.start), len(rows), width - rows.start): rows
         for rows in cut_table(width, 8 * width, room)
     }
-    gram = np.empty((width, width))
-    tiles = [moments, *slabs]
+    gram, totals = np.empty((width, width)), {}
+    tiles = [moments, cross, *slabs]
     for tile, total in collect_tiles(tiles, corpus.chunk_bytes, room, "comparing terms"):
-        if tile is moments:
-            sums = total[-2], total[-1], total[:-2]
-        else:
+        if tile in slabs:
             mirror_slab(total, slabs[tile], gram)
-    return gram, Moments(corpus.n_rows, corpus.positives, corpus.columns.present[features], *sums)
+        else:
+            totals[tile] = total
+    return gram, Moments(
+        corpus.n_rows,
+        corpus.positives,
+        corpus.columns.present[features],
+        *totals[moments].T[1:],
+        totals[cross],
+    )
 
 
 def _narrow(X: csr_array, Y: csr_array, wanted: tuple[Levels, Array, Array | None]) -> _Narrowed:
@@ -56,12 +63,12 @@ def _narrow(X: csr_array, Y: csr_array, wanted: tuple[Levels, Array, Array | Non
     return _Narrowed(values, paired, Y)
 
 
-def _add_moments(sums: Array, chunk: _Narrowed) -> None:
-    """Y.T @ X, then the columns' sums and their sums of squares."""
-    values = chunk.values
-    add_product(chunk.Y.T.tocsr(), values, sums[:-2])
-    sums[-2] += np.bincount(values.indices, values.data, values.shape[1])
-    sums[-1] += np.bincount(values.indices, values.data**2, values.shape[1])
+def _add_moments(moments: Array, chunk: _Narrowed) -> None:
+    add_moments(chunk.values, np.arange(chunk.values.shape[0]), moments)
+
+
+def _add_cross(cross: Array, chunk: _Narrowed) -> None:
+    add_counts_and_sums(chunk.Y.T.tocsr(), chunk.values, np.empty(0), cross)
 
 
 def _add_slab(start: int, slab: Array, chunk: _Narrowed) -> None:

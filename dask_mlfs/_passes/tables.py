@@ -46,7 +46,7 @@ def count_tables(
     for partition in range(split.n_partitions):
         start: Any = partial(Totals.zeros, n_labels, n_slots)
         places[Tile(encoded, start, partial(add_totals, partition), 24 * n_slots)] = partition, None
-        for labels in cut_table(n_labels, label_bytes, room, split.n_partitions):
+        for labels in cut_table(n_labels, label_bytes, room, split.n_partitions, in_cache=True):
             own = range(partition * n_labels + labels.start, partition * n_labels + labels.stop)
             start = partial(types.zeros, len(labels), n_slots)
             tile = Tile(encoded, start, partial(add_joint, own), len(labels) * label_bytes)
