@@ -6,7 +6,7 @@ the task that needs the chunk runs them when its turn comes, so it never waits, 
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -69,21 +69,23 @@ def detach(chunks: Sequence[Lazy], sizes: Sequence[int]) -> list[Feed]:
     return feeds
 
 
-def stream(function: Callable[[Iterator[Any]], Any], feeds: Sequence[Feed]) -> Lazy:
-    """Call `function` later, in one task, with an iterator over the chunks."""
+def stream(function: Callable[..., Any], feeds: Sequence[Feed], *args: Any) -> Lazy:
+    """Call `function` later, in one task, with an iterator over the chunks and then `args`."""
     needs = {key: value for feed in feeds for key, value in feed.needs.items()}
     sources = [feed.source for feed in feeds]
-    return call(_stream, function, sources, tuple(needs), list(needs.values()))
+    return call(_stream, function, sources, tuple(needs), list(needs.values()), *args)
 
 
 def _stream(
-    function: Callable[[Iterator[Any]], Any],
+    function: Callable[..., Any],
     sources: list[Any],
     keys: tuple[Key],
     values: list[Any],
+    *args: Any,
 ) -> Any:
     stored = dict(zip(keys, values, strict=True))
-    return function(_make(each, stored) if isinstance(each, _Recipe) else each for each in sources)
+    chunks = (_make(each, stored) if isinstance(each, _Recipe) else each for each in sources)
+    return function(chunks, *args)
 
 
 def _make(recipe: _Recipe, stored: Mapping[Key, Any]) -> Any:

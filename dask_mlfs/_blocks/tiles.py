@@ -3,15 +3,16 @@
 A table is cut into *tiles*. If one task can hold all the chunks, each tile is a task and nothing is
 merged. Otherwise the tiles are grouped into *sweeps*, as few as fit in memory, and each sweep reads
 the data once. One task then counts a *batch* of chunks into fresh arrays, so a batch should be much
-larger than the table, or making and merging those arrays is all the work. Where a table is larger
-than the rows that it counts, a sweep gathers those rows instead, and again merges nothing.
+larger than the table, or making and merging those arrays is all the work. Batches follow each other
+in *lanes*, each handing its totals to the next, so the memory in use does not grow with the data.
+Where a table is larger than the rows that it counts, a sweep gathers those rows instead.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from operator import getitem
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -30,7 +31,7 @@ _BATCH_TO_TABLE = 16
 _HELD_SHARE = 6
 """A task's memory holds its inputs, the chunks that they are made from, and the next ones."""
 _SWEEP_SHARE = 6
-"""It also holds a batch's tables. Those that wait in the tree are tiles, which spill well."""
+"""It also holds a batch's tables, and those of the batch before."""
 _TILE_SHARE = 24
 
 
@@ -53,6 +54,15 @@ class Tile:
     def listing(cls, small: Chunks) -> "Tile":
         """A small value from each chunk as one list, made on the read that other tiles need."""
         return cls(small, list, list.append, 0, _join_lists)
+
+
+class _Step(NamedTuple):
+    """A `Tile` without its graph, for a task."""
+
+    start: Callable[[], Any]
+    add: Callable[[Any, Any], None]
+    merge: Callable[[list[Any]], Any]
+    source: int
 
 
 Sweep = Callable[[], dict[Tile, Lazy]]
@@ -132,9 +142,17 @@ def _count_in_batches(
 ) -> dict[Tile, Lazy]:
     sources = list({id(tile.chunks): tile.chunks for tile in tiles}.values())
     feeds = detach(map_chunks(_together, *sources).parts, chunk_bytes)
-    steps = [(tile.start, tile.add, sources.index(tile.chunks)) for tile in tiles]
-    batches = _batches(feeds, chunk_bytes, sum(tile.nbytes for tile in tiles), capacity)
-    counted = Chunks([stream(partial(_count_tiles, steps), batch) for batch in batches])
+    steps = [_Step(tile.start, tile.add, tile.merge, sources.index(tile.chunks)) for tile in tiles]
+    table_bytes = max(sum(tile.nbytes for tile in tiles), 1)
+    batches = list(_batches(feeds, chunk_bytes, table_bytes, capacity))
+    n_lanes = capacity.threads * max(capacity.memory // _SWEEP_SHARE // table_bytes, 1)
+    lanes = []
+    for lane in np.array_split(np.arange(len(batches)), min(n_lanes, len(batches))):
+        totals = None
+        for number in lane:
+            totals = stream(partial(_count_tiles, steps), batches[number], totals)
+        lanes.append(totals)
+    counted = Chunks(lanes)
     return {
         tile: tree(tile.merge, map_chunks(getitem, counted, place).parts, fan_in=2)
         for place, tile in enumerate(tiles)
@@ -146,7 +164,7 @@ def _batches(
 ) -> Iterator[list[Feed]]:
     """Runs of about equal size, as many for each thread, cut again where they would not fit."""
     ends = np.cumsum(chunk_bytes)
-    rounds = -(-ends[-1] // max(_BATCH_TO_TABLE * table_bytes * capacity.threads, 1))
+    rounds = -(-ends[-1] // (_BATCH_TO_TABLE * table_bytes * capacity.threads))
     numbers = ((ends - np.divide(chunk_bytes, 2)) / ends[-1] * rounds * capacity.threads) // 1
     for run in np.split(np.arange(len(feeds)), np.flatnonzero(np.diff(numbers)) + 1):
         own = [feeds[position] for position in run]
@@ -154,14 +172,19 @@ def _batches(
 
 
 def _count_tile(start: Callable[[], Any], add: Callable[..., None], chunks: list[Any]) -> Any:
-    return _count_tiles([(start, add, 0)], zip(chunks))[0]
+    total = start()
+    for chunk in chunks:
+        add(total, chunk)
+    return total
 
 
-def _count_tiles(steps: Sequence[tuple[Any, Any, int]], batch: Iterable[Any]) -> list[Any]:
-    totals = [start() for start, _, _ in steps]
+def _count_tiles(steps: list[_Step], batch: Iterable[Any], earlier: list[Any] | None) -> list[Any]:
+    totals = [step.start() for step in steps]
     for chunks in batch:
-        for total, (_, add, source) in zip(totals, steps, strict=True):
-            add(total, chunks[source])
+        for total, step in zip(totals, steps, strict=True):
+            step.add(total, chunks[step.source])
+    for place, total in enumerate(earlier or ()):
+        totals[place] = steps[place].merge([total, totals[place]])
     return totals
 
 
