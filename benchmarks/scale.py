@@ -104,6 +104,8 @@ def graph():
 JOBS = {
     "2M": lambda: dmmc(2_000_000),
     "2M-one-worker": lambda: dmmc(2_000_000, n_workers=1),
+    "5M": lambda: dmmc(5_000_000),
+    "5M-one-worker": lambda: dmmc(5_000_000, n_workers=1),
     "20M": lambda: dmmc(20_000_000),
     "100M": lambda: dmmc(100_000_000),
     "wide": lambda: dmmc(2_000_000, 1_000_000, 1000),

@@ -3,6 +3,7 @@
 import os
 import signal
 from collections import Counter
+from contextlib import suppress
 
 import dask
 from distributed import Client, LocalCluster, WorkerPlugin
@@ -19,7 +20,7 @@ PATIENT = {
 
 
 class DieOnce(WorkerPlugin):
-    """Kills the first worker that finishes the second of each kind of task."""
+    """Kills the first worker that finishes each kind of task."""
 
     def __init__(self, folder, kinds):
         self.folder, self.kinds = folder, kinds
@@ -27,14 +28,9 @@ class DieOnce(WorkerPlugin):
     def transition(self, key, start, finish, **_):
         kind = str(key).rpartition("-")[0]
         if (start, finish) == ("executing", "memory") and kind in self.kinds:
-            for mark in ("seen", "killed"):
-                try:
-                    (self.folder / f"{mark} {kind}").touch(exist_ok=False)
-                except FileExistsError:
-                    continue
-                if mark == "killed":
-                    os.kill(os.getpid(), signal.SIGKILL)
-                return
+            with suppress(FileExistsError):
+                (self.folder / f"killed {kind}").touch(exist_ok=False)
+                os.kill(os.getpid(), signal.SIGKILL)
 
 
 def run_everything(folder):
@@ -57,8 +53,8 @@ def run_everything(folder):
 
 def test_a_worker_killed_in_each_pass_and_one_added_change_nothing(tmp_path_factory):
     kinds = [
-        *("count_terms", "tally_terms", "write_shard", "describe_columns", "encode", "stream"),
-        *("count_values", "sum_distances", "fit_svm_links", "count_tile", "tally"),
+        *("count_terms", "write_shard", "describe_columns", "encode", "stream", "narrow"),
+        *("count_values", "sum_distances", "fit_svm_links", "bayes_rows", "tally"),
     ]
     expected, folder = (
         run_everything(tmp_path_factory.mktemp("calm")),
