@@ -111,7 +111,7 @@ def pairwise(X, order, k, limit):
     return kept
 
 
-def conditional(X, Y, candidates, k):
+def conditional(X, Y, weights, k):
     """Forward selection that refits a ridge regression for every candidate at every step."""
     X = X / np.sqrt((X**2).sum(axis=0) / np.maximum(np.count_nonzero(X, axis=0), 1) + 1e-300)
     X, Y = X - X.mean(axis=0), Y - Y.mean(axis=0)
@@ -119,11 +119,13 @@ def conditional(X, Y, candidates, k):
 
     def explained(columns):
         A = X[:, columns]
-        return (A.T @ Y * np.linalg.solve(A.T @ A + 5 * np.eye(len(columns)), A.T @ Y)).sum()
+        return (A.T @ Y * np.linalg.solve(A.T @ A + 5 * np.eye(len(columns)), A.T @ Y)).sum(axis=0)
+
+    def merit(j):
+        gains, left = explained([*kept, j]) - explained(kept), (Y**2).sum(axis=0) - explained(kept)
+        return np.maximum(gains - 3 * left / len(X), gains / 100).sum() * weights[j] ** 0.125
 
     kept = []
     for _ in range(k):
-        kept.append(
-            max((j for j in candidates if j not in kept), key=lambda j: explained([*kept, j]))
-        )
+        kept.append(max((j for j in np.flatnonzero(weights) if j not in kept), key=merit))
     return kept

@@ -64,10 +64,12 @@ def to_csr(matrix: Matrix) -> csr_array:
     """The chunk as CSR. SciPy's own conversion goes through COO and is several times slower."""
     if issparse(matrix):
         return matrix
-    held = matrix != 0
-    indptr = np.concatenate([[0], np.count_nonzero(held, axis=1).cumsum()])
-    columns = np.broadcast_to(np.arange(matrix.shape[1], dtype=np.int32), matrix.shape)
-    return assemble(matrix[held], columns[held], indptr, matrix.shape[1])
+    size = np.count_nonzero(matrix != 0)
+    data, indices = np.empty(size + 1, matrix.dtype), np.empty(size + 1, np.int32)
+    dense = matrix.view()
+    dense.flags.writeable = False
+    indptr = _compress(dense, data, indices)
+    return assemble(data[:size], indices[:size], indptr, matrix.shape[1])
 
 
 def to_dense(matrix: Matrix) -> Array:
@@ -99,15 +101,26 @@ def renumber_columns(matrix: csr_array, position: Array, width: int) -> csr_arra
 
 
 @kernel
+def _compress(dense: Array, data: Array, indices: Array) -> Array:
+    indptr, filled = np.zeros(len(dense) + 1, np.int64), np.uint64(0)
+    for row in range(len(dense)):
+        for column in range(dense.shape[1]):
+            # Writing always and advancing sometimes avoids a branch that cannot be predicted.
+            data[filled], indices[filled] = dense[row, column], column
+            filled += np.uint64(dense[row, column] != 0)
+        indptr[row + 1] = filled
+    return indptr
+
+
+@kernel
 def _take_columns(rows: Rows, position: Array, data: Array, indices: Array) -> Array:
     indptr = np.zeros(len(rows.indptr), np.int64)
-    filled = 0
+    filled = np.uint64(0)
     for row in range(len(rows.indptr) - 1):
         for entry in range(rows.indptr[row], rows.indptr[row + 1]):
-            # Writing always and advancing sometimes avoids a branch that cannot be predicted.
             column = position[rows.indices[entry]]
             indices[filled] = column
             data[filled] = rows.data[entry]
-            filled += column >= 0
+            filled += np.uint64(column >= 0)
         indptr[row + 1] = filled
     return indptr

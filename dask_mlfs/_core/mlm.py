@@ -10,16 +10,17 @@ import numpy as np
 from scipy.linalg import blas, lapack
 from scipy.sparse import csr_array, vstack
 
-from dask_mlfs._core.csr import Array, Matrix, assemble, slice_rows
+from dask_mlfs._core.csr import Array, Matrix, Rows, assemble, rows_of, slice_rows
 from dask_mlfs._core.distances import Points, index_points, scale_columns
 from dask_mlfs._core.distinct import hash_rows
+from dask_mlfs._core.jit import kernel
 from dask_mlfs._core.metrics import rank_errors
 from dask_mlfs._core.products import add_dense_gram_rows
 
 STEPS_PER_DOUBLING = 20
 _ALPHA_QUANTILE = 0.001
 _NO_DISTANCE = 1e-12
-_CACHED_CELLS = 2**15
+_CACHED_CELLS = 2**17
 
 
 class LabelSets(NamedTuple):
@@ -64,16 +65,17 @@ def weigh_label_sets(distances: Array, label_sets: LabelSets, power: float) -> A
 
 def ranking_losses(distances: Array, Y: csr_array, label_sets: LabelSets, powers: Array) -> Array:
     """The summed ranking loss at each of `powers`, which double every `STEPS_PER_DOUBLING`."""
-    losses, votes = np.zeros(len(powers)), label_sets.votes
-    step = max(_CACHED_CELLS // distances.shape[1], 32)
+    losses, votes = np.zeros(len(powers)), rows_of(label_sets.votes)
+    step = max(_CACHED_CELLS // distances.shape[1] // 16, 1) * 16
     for start in range(0, len(distances), step):
-        closeness = _closeness(distances[start : start + step])
+        # Only the order of the scores counts here, and float32's exponential is far quicker.
+        closeness = _closeness(distances[start : start + step]).astype(np.float32)
         truth = slice_rows(Y, start, start + step)
         for first in range(min(STEPS_PER_DOUBLING, len(powers))):
-            weights = np.exp(powers[first] * closeness)
-            for index in range(first, len(powers), STEPS_PER_DOUBLING):
-                losses[index] += rank_errors(truth, _mean(votes, weights), in_order=True)[0].sum()
-                weights *= weights  # Twice the power, with no new exponential.
+            own = slice(first, None, STEPS_PER_DOUBLING)
+            roots = np.exp(np.float32(powers[first] / 8) * closeness)  # These cannot underflow.
+            for index, scores in enumerate(_doubling_scores(votes, roots, len(powers[own]))):
+                losses[own][index] += rank_errors(truth, scores, in_order=True)[0].sum()
     return losses
 
 
@@ -159,6 +161,30 @@ def _closeness(distances: Array) -> Array:
 def _mean(votes: csr_array, weights: Array) -> Array:
     totals = votes @ weights
     return np.divide(totals[:-1].T, totals[-1:].T, order="C")
+
+
+@kernel
+def _doubling_scores(votes: Rows, roots: Array, count: int) -> Array:
+    """(count, rows, L) `_mean` of the (U, rows) `roots` to the 8th power, the 16th, and so on."""
+    n_labels, n_rows = len(votes.indptr) - 2, roots.shape[1]
+    scores, totals = np.empty((count, n_rows, n_labels)), np.empty((n_labels + 1, n_rows))
+    weights = roots.astype(np.float64)
+    flat = weights.reshape(-1)
+    for cell in range(len(flat)):
+        flat[cell] = flat[cell] ** 4
+    for doubling in range(count):
+        for cell in range(len(flat)):
+            flat[cell] *= flat[cell]
+        totals[:] = 0
+        for label in range(n_labels + 1):
+            for entry in range(votes.indptr[label], votes.indptr[label + 1]):
+                own, times = votes.indices[entry], votes.data[entry]
+                for row in range(n_rows):
+                    totals[label, row] += times * weights[own, row]
+        for row in range(n_rows):
+            for label in range(n_labels):
+                scores[doubling, row, label] = totals[label, row] / totals[n_labels, row]
+    return scores
 
 
 def _n_pairs(count: int) -> int:

@@ -11,6 +11,14 @@ from dask_mlfs._core.ranking import TIE
 
 RIDGE = 5.0
 """Rows' worth of shrinkage: it keeps a word seen in two documents from explaining a label."""
+CHANCE_DISCOUNT = 3.0
+"""Times what a random feature would explain of a label. Over many labels, that much adds up."""
+WEIGHT_POWER = 0.125
+"""How far the scorers' agreement on a candidate counts beside its gain."""
+_LEAST_CREDIT = 0.01
+"""The share of a gain that the discount spares, so that small data still has an order."""
+_WORTH_KEEPING = 0.35
+"""A gain, after the discount, over what a random feature would explain before it."""
 _COPY = 0.999
 """The squared correlation at which a candidate is a copy. The ridge alone would let some in."""
 _PANEL = 512
@@ -59,6 +67,8 @@ class Choice(NamedTuple):
     """For each kept candidate; never rising."""
     redundant_with: Array
     """(C,) the kept candidate that made each dropped one redundant, or -1."""
+    n_useful: int | None = None
+    """How many of the picks stood out from chance, if the rule can tell."""
 
 
 def choose_pairwise(
@@ -82,12 +92,13 @@ def choose_pairwise(
     return Choice(np.array(kept, int), weights[kept], redundant_with)
 
 
-def choose_conditional(gram: Array, moments: Moments, k: int) -> Choice:
+def choose_conditional(gram: Array, moments: Moments, weights: Array, k: int) -> Choice:
     """Forward selection: take the candidate that explains most of what the labels have left.
 
     This is a pivoted Cholesky factorisation of the scaled, centred `gram`, which it overwrites.
     A label weighs the inverse of its standard deviation, between counting rows and counting labels.
-    A score is the share of the labels' weighted variance that the pick explained.
+    A score is the share of the labels' weighted variance that the pick explained beyond chance,
+    shaded by its weight.
     """
     scale = np.sqrt(moments.present / moments.squares)
     for row, total, own_scale in zip(gram, moments.total, scale, strict=True):
@@ -98,7 +109,14 @@ def choose_conditional(gram: Array, moments: Moments, k: int) -> Choice:
     cross = np.ascontiguousarray(
         moments.centred_cross * scale / moments.label_spread[:, None] ** 0.25
     )
-    gains = initial_gains = (cross**2).sum(axis=0) / left
+    unexplained = np.sqrt(np.where(np.isfinite(moments.label_spread), moments.label_spread, 0))
+    variance, prior = unexplained.sum(), (weights / weights.max()) ** WEIGHT_POWER
+
+    def gains_after(by_label: Array, by_candidate: Array) -> Array:
+        discounts = CHANCE_DISCOUNT * unexplained / moments.n_rows
+        return prior * _project_out(cross, by_label, by_candidate, 1 / left, discounts)
+
+    gains = initial_gains = gains_after(np.zeros(len(cross)), np.zeros(len(gram)))
     noise = 1e-13 * gains.max()
 
     available = np.ones(len(gram), bool)
@@ -111,7 +129,7 @@ def choose_conditional(gram: Array, moments: Moments, k: int) -> Choice:
         for row, own in zip(gram, spread, strict=True)
     ]
     kept: list[int] = []
-    scores = []
+    scores, useful = [], []
     while len(kept) < k and (best := gains.max(where=available, initial=0)) > noise:
         pick = int((available & (gains >= best * (1 - TIE))).argmax())
         filled = len(kept) % _PANEL
@@ -122,6 +140,7 @@ def choose_conditional(gram: Array, moments: Moments, k: int) -> Choice:
         panel[filled] = (gram[pick] - panel[:filled, pick] @ panel[:filled]) / pivot
         kept.append(pick)
         scores.append(best)
+        useful.append(best * moments.n_rows >= _WORTH_KEEPING * unexplained.sum())
 
         available[pick] = False
         copy_of[copies[pick][available[copies[pick]]]] = pick
@@ -130,23 +149,26 @@ def choose_conditional(gram: Array, moments: Moments, k: int) -> Choice:
         rival[overlap > largest_overlap * (1 + TIE)] = pick
         np.maximum(largest_overlap, overlap, out=largest_overlap)
         left = np.maximum(left - overlap, RIDGE)
-        gains = _project_out(cross, cross[:, pick] / pivot, panel[filled]) / left
+        by_label = cross[:, pick] / pivot
+        unexplained = np.maximum(unexplained - by_label**2, 0)
+        gains = gains_after(by_label, panel[filled])
 
     # Redundant, as against merely weak: the picks took half of what it had to offer.
     redundant_with = np.where(available & (2 * gains < initial_gains), rival, copy_of)
-    variance = np.sqrt(moments.label_spread[np.isfinite(moments.label_spread)]).sum()
-    return Choice(
-        np.array(kept, int), np.minimum.accumulate(scores) / (variance or 1), redundant_with
-    )
+    shares = np.minimum.accumulate(scores) / (variance or 1)
+    return Choice(np.array(kept, int), shares, redundant_with, [*useful, False].index(False))
 
 
 @kernel
-def _project_out(cross: Array, by_label: Array, by_candidate: Array) -> Array:
-    """``cross -= outer(by_label, by_candidate)``, and each column's sum of squares, in one read."""
-    squares = np.zeros(len(by_candidate))
+def _project_out(
+    cross: Array, by_label: Array, by_candidate: Array, scales: Array, discounts: Array
+) -> Array:
+    """``cross -= outer(by_label, by_candidate)``, and each column's discounted gain."""
+    gains = np.zeros(len(by_candidate))
     for label, weight in enumerate(by_label):
-        row = cross[label]
+        row, discount = cross[label], discounts[label]
         for candidate in range(len(row)):
             row[candidate] -= weight * by_candidate[candidate]
-            squares[candidate] += row[candidate] ** 2
-    return squares
+            gain = row[candidate] ** 2 * scales[candidate]
+            gains[candidate] += max(gain - discount, _LEAST_CREDIT * gain)
+    return gains

@@ -5,13 +5,10 @@ token, and only the distinct ones are ever spelled out.
 """
 
 import re
-import sys
 from collections.abc import Iterator
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import csr_array, hstack
@@ -19,6 +16,7 @@ from scipy.sparse import csr_array, hstack
 from dask_mlfs._core.cleaning import Place
 from dask_mlfs._core.csr import Array, assemble
 from dask_mlfs._core.jit import kernel
+from dask_mlfs._core.words import spell, split_words
 
 _WHITESPACE_RUN = re.compile(r"\s\s+")
 
@@ -57,19 +55,16 @@ def count_terms(documents: Array, analyzer: Analyzer, place: Place) -> Counted:
                 f"X has {document!r:.40} at {place.row(row)}, which is not text. "
                 'Write a missing document as "".'
             )
-    # Python's own case rules, which native libraries follow for another version of Unicode.
-    texts = [each.lower() for each in documents] if analyzer.lowercase else documents.tolist()
-    tokens = _words(texts, analyzer) if analyzer.unit == "word" else _characters(texts, analyzer)
+    tokens = (_words if analyzer.unit == "word" else _characters)(documents, analyzer)
     names, counts = zip(*_ngrams(tokens, analyzer), strict=True)
     pa.default_memory_pool().release_unused()
     return Counted(pa.concat_arrays(names), hstack(counts, "csr") if counts[1:] else counts[0])
 
 
-def _words(texts: list[str], analyzer: Analyzer) -> _Tokens:
-    pattern = f"{_word_character()}{{{analyzer.min_word_length},}}"
-    words = pl.Series(texts, dtype=pl.String).str.extract_all(pattern).to_arrow()
-    encoded = pc.dictionary_encode(words.flatten())
-    ids, bounds = encoded.indices.to_numpy(), words.offsets.to_numpy()
+def _words(documents: Array, analyzer: Analyzer) -> _Tokens:
+    words, bounds = split_words(documents, analyzer.lowercase, analyzer.min_word_length)
+    encoded = pc.dictionary_encode(words)
+    ids = encoded.indices.to_numpy()
     if analyzer.stop_words:
         stops = pc.is_in(encoded.dictionary, pa.array(analyzer.stop_words, pa.large_string()))
         kept = np.flatnonzero(~stops.to_numpy(zero_copy_only=False)[ids])
@@ -77,15 +72,8 @@ def _words(texts: list[str], analyzer: Analyzer) -> _Tokens:
     return _Tokens(encoded.dictionary, ids, bounds, bounds)
 
 
-@cache
-def _word_character() -> str:
-    """Python's ``\\w``. That of Polars takes combining marks too, so it splits Hindi otherwise."""
-    everything = _spell(np.arange(sys.maxunicode + 1))
-    spans = (match.span() for match in re.finditer(r"\w+", everything))
-    return "[" + "".join(f"\\x{{{start:x}}}-\\x{{{stop - 1:x}}}" for start, stop in spans) + "]"
-
-
-def _characters(texts: list[str], analyzer: Analyzer) -> _Tokens:
+def _characters(documents: Array, analyzer: Analyzer) -> _Tokens:
+    texts = [each.lower() for each in documents] if analyzer.lowercase else documents.tolist()
     if analyzer.unit == "char":
         texts = [_WHITESPACE_RUN.sub(" ", text) for text in texts]
     else:
@@ -95,7 +83,7 @@ def _characters(texts: list[str], analyzer: Analyzer) -> _Tokens:
     if analyzer.unit == "char_wb":  # Every second space opens a word.
         runs = np.r_[np.flatnonzero(codes == ord(" "))[::2], len(codes)]
     distinct, ids = _encode(codes)
-    return _Tokens(pa.array(list(_spell(distinct)), pa.large_string()), ids, bounds, runs)
+    return _Tokens(pa.array(list(spell(distinct)), pa.large_string()), ids, bounds, runs)
 
 
 def _ngrams(tokens: _Tokens, analyzer: Analyzer) -> Iterator[Counted]:
@@ -125,10 +113,6 @@ def _ngrams(tokens: _Tokens, analyzer: Analyzer) -> Iterator[Counted]:
 def _encode(values: Array) -> tuple[Array, Array]:
     encoded = pc.dictionary_encode(pa.array(values))
     return encoded.dictionary.to_numpy(), encoded.indices.to_numpy()
-
-
-def _spell(codes: Array) -> str:
-    return codes.astype("<u4").tobytes().decode("utf-32-le", "surrogatepass")
 
 
 def _count(names: pa.Array, ids: Array, bounds: Array) -> Counted:

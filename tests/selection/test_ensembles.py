@@ -61,7 +61,7 @@ def test_conditional_rule_is_forward_ridge_regression(kind, panel, monkeypatch):
     X, Y = make(kind)
     selector = mlfs.DMMCEFS(n_features_to_select=14, random_state=0).fit(X, Y)
     best = selector.ranking_.argsort()
-    assert best[:14].tolist() == direct.conditional(X, Y, selector.candidates_, 14)
+    assert best[:14].tolist() == direct.conditional(X, Y, selector.global_weights_, 14)
     assert (np.diff(selector.scores_[best]) <= 0).all()
 
 
@@ -123,3 +123,11 @@ def test_report_names_features_and_labels():
     assert report["rank"].tolist() == list(range(1, 13))
     assert report["name"].tolist() == [data.feature_names[j] for j in report["index"]]
     assert len({labels[0] for labels in report["labels"]} & set(data.label_names)) > 6
+
+
+@pytest.mark.parametrize("n_relevant", [30, 150])
+def test_auto_follows_the_number_of_terms_that_matter(n_relevant):
+    data = mlfs.datasets.make_matrix(8000, 1000, 75, n_relevant=n_relevant, n_redundant=0)
+    selector = mlfs.DMMCEFS(random_state=0).fit(data.X, data.Y)
+    assert selector.get_support()[data.relevant].mean() > 0.95
+    assert selector.n_features_ < 1.5 * n_relevant + 30
