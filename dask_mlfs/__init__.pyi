@@ -1,6 +1,7 @@
 from . import datasets as datasets
 from . import io as io
 from . import metrics as metrics
+from . import plotting as plotting
 from ._blocks.progress import show_progress as show_progress
 from .classification import AdaBoostMHClassifier as AdaBoostMHClassifier
 from .classification import ChainClassifier as ChainClassifier

@@ -15,12 +15,17 @@ def fid_curve(n_features: int, bend: float) -> Array:
     return (1 - x) / (1 + bend * x)
 
 
-def fit_bend(statistics: Array) -> float:
-    """The b >= 0 whose curve is nearest to the sorted square roots of H, scaled to [0, 1]."""
+def fid_heights(statistics: Array) -> Array:
+    """The sorted square roots of H, scaled to [0, 1]."""
     roots = np.sqrt(np.sort(statistics)[::-1])
-    if len(roots) < 3 or roots[0] == roots[-1]:
+    return (roots - roots[-1]) / (np.ptp(roots) or 1) if len(roots) else roots
+
+
+def fit_bend(statistics: Array) -> float:
+    """The b >= 0 whose curve is nearest to `fid_heights`."""
+    heights = fid_heights(statistics)
+    if len(heights) < 3 or not heights.any():
         return 0.0
-    heights = (roots - roots[-1]) / (roots[0] - roots[-1])
 
     def loss(log_bend: float) -> float:
         return float(np.square(fid_curve(len(heights), np.expm1(log_bend)) - heights).sum())

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import dask_mlfs as mlfs
+from dask_mlfs._markup import show
 
 
 def add_json_option(parser: argparse.ArgumentParser) -> None:
@@ -15,7 +16,7 @@ def add_json_option(parser: argparse.ArgumentParser) -> None:
 
 def add_output_options(parser: argparse.ArgumentParser, what: str, required: bool = False) -> None:
     parser.add_argument("-o", "--output", metavar="PATH", required=required, help=what)
-    parser.add_argument("--overwrite", action="store_true", help="replace the output if it exists")
+    parser.add_argument("--overwrite", action="store_true", help="replace outputs that exist")
 
 
 def require_free(options: argparse.Namespace) -> None:
@@ -47,12 +48,3 @@ def print_table(rows: Sequence[Mapping[str, Any]]) -> None:
         columns.append([align(cell, width) for cell in cells])
     for line in zip(*columns, strict=True):
         print("  ".join(line).rstrip())
-
-
-def show(value: Any) -> str:
-    """One cell. Control characters in users' text are spelled out, not sent to the terminal."""
-    if isinstance(value, list):
-        return ", ".join(map(show, value))
-    if isinstance(value, float):
-        return f"{value:#.4g}".rstrip(".")
-    return "".join(each if each.isprintable() else repr(each)[1:-1] for each in str(value))

@@ -13,6 +13,7 @@ from dask_mlfs.cli._output import (
     print_table,
     require_free,
 )
+from dask_mlfs.cli._report import add_report_option, plan_report
 from dask_mlfs.cli._scheduler import positive
 from dask_mlfs.cli._text import add_text_options, make_vectorizer
 
@@ -36,15 +37,17 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add("--seed", type=int, default=0, help="for every random choice; default 0")
     add_json_option(parser)
     add_output_options(parser, "also write every mean and spread, as .csv, .tsv, .json or .jsonl")
+    add_report_option(parser)
 
 
 def run(options: argparse.Namespace) -> None:
     require_free(options)
     if options.output:
         mlfs.io.table_suffix(options.output)
+    report = plan_report(options, "write_comparison_report", "Methods compared on")
     data = read_data(options)
     vectorizer = make_vectorizer(options, data)
-    found = mlfs.compare(
+    comparison = mlfs.compare(
         data.X,
         data.Y,
         options.method,
@@ -54,14 +57,17 @@ def run(options: argparse.Namespace) -> None:
         vectorizer=vectorizer if data.is_text else None,
         baselines=options.baselines,
         thresholds=options.thresholds,
+        feature_names=None if data.is_text else data.feature_names,
         random_state=options.seed,
-    ).to_dict()
+    )
+    found = comparison.to_dict()
     if options.output:
         mlfs.io.write_records(found["summary"], options.output, overwrite=options.overwrite)
+    report(comparison)
     if options.json:
         print_json({"seed": options.seed, **found})
     else:
-        print_table([_shown(row) for row in found["summary"]])
+        print_table(comparison.headlines())
 
 
 def names(text: str) -> list[str]:
@@ -72,16 +78,3 @@ def names(text: str) -> list[str]:
 def counts(text: str) -> list[int | float | str]:
     """An option's type: 25,0.1,auto."""
     return [feature_count(each) for each in names(text)]
-
-
-def _shown(row: dict[str, Any]) -> dict[str, Any]:
-    metrics = ("micro_f1", "macro_f1", "precision_at_1")
-    return {
-        "method": row["method"],
-        "features": round(row["n_selected"]),
-        "classifier": row["classifier"],
-        **{name: f"{row[name]:.3f} ± {row[f'{name}_std']:.3f}" for name in metrics},
-        "stability": "" if row["stability"] is None else f"{row['stability']: .2f}",
-        "select_s": row["select_seconds"],
-        "fit_s": row["fit_seconds"],
-    }

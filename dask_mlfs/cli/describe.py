@@ -3,8 +3,9 @@
 import argparse
 
 import dask_mlfs as mlfs
+from dask_mlfs._markup import show
 from dask_mlfs.cli._data import add_data_options
-from dask_mlfs.cli._output import add_json_option, print_json, show
+from dask_mlfs.cli._output import add_json_option, print_json
 from dask_mlfs.cli._text import add_text_options, read_features
 
 

@@ -13,6 +13,7 @@ from dask_mlfs.cli._output import (
     require_free,
     save_model,
 )
+from dask_mlfs.cli._report import add_report_option, plan_report
 from dask_mlfs.cli._text import add_text_options, read_features
 
 
@@ -22,10 +23,12 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add_method_options(parser)
     add_json_option(parser)
     add_output_options(parser, "also write the table (.csv, .tsv, .json, .jsonl) or else a model")
+    add_report_option(parser)
 
 
 def run(options: argparse.Namespace) -> None:
     require_free(options)
+    report = plan_report(options, "write_selection_report", "Features selected from")
     selector = make_selector(options)
     data = read_features(options)
     model = mlfs.train(data, selector)
@@ -34,6 +37,7 @@ def run(options: argparse.Namespace) -> None:
         mlfs.io.write_records(features, options.output, overwrite=options.overwrite)
     elif options.output:
         save_model(options, model)
+    report(selector, data)
     if options.json:
         print_json({"method": options.method, "seed": options.seed, "features": features})
     else:

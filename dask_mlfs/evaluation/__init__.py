@@ -1,5 +1,6 @@
 """Measuring data sets and predictions, and splitting data to do so honestly."""
 
+from dask_mlfs.evaluation._baselines import ALL, BASELINES
 from dask_mlfs.evaluation._compare import compare
 from dask_mlfs.evaluation._comparison import Comparison
 from dask_mlfs.evaluation._describe import Description, describe
@@ -9,6 +10,8 @@ from dask_mlfs.evaluation._measures import Measures
 from dask_mlfs.evaluation._split import MultilabelStratifiedKFold, train_test_split
 
 __all__ = [
+    "ALL",
+    "BASELINES",
     "Comparison",
     "Description",
     "Evaluation",

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from dask_mlfs._markup import html_table
+
 SELECTION = ["method", "n_features"]
 _SETTING = [*SELECTION, "classifier"]
 
@@ -42,6 +44,13 @@ class Comparison:
         """The rows of `summary` and of `folds`, in types that JSON holds."""
         return {"summary": records(self.summary()), "folds": records(self.folds)}
 
+    def headlines(self) -> list[dict[str, Any]]:
+        """The main columns of `summary`, written for reading."""
+        return [_headline(row) for row in records(self.summary())]
+
+    def _repr_html_(self) -> str:
+        return html_table(self.headlines())
+
     def __repr__(self) -> str:
         shown = self.summary()[[*_SETTING, "micro_f1", "macro_f1", "stability"]]
         return str(shown.round(3).to_string(index=False))
@@ -74,6 +83,23 @@ def nogueira(times_chosen: Any, n_folds: int, n_candidates: int) -> float:
 def records(table: pd.DataFrame) -> list[dict[str, Any]]:
     """The rows of a frame, with None for NaN."""
     return list(table.astype(object).where(table.notna(), None).to_dict("records"))
+
+
+def _headline(row: dict[str, Any]) -> dict[str, Any]:
+    metrics = [name for name in ("micro_f1", "macro_f1", "precision_at_1") if name in row]
+    return {
+        "method": row["method"],
+        "features": round(row["n_selected"]),
+        "classifier": row["classifier"],
+        **{name: _with_spread(row[name], row[f"{name}_std"]) for name in metrics},
+        "stability": "" if row["stability"] is None else f"{row['stability']: .2f}",
+        "select_s": row["select_seconds"],
+        "fit_s": row["fit_seconds"],
+    }
+
+
+def _with_spread(mean: float | None, spread: float | None) -> str:
+    return "" if mean is None or spread is None else f"{mean:.3f} ± {spread:.3f}"
 
 
 def _frame(rows: Sequence[Any], columns: list[str]) -> pd.DataFrame:

@@ -8,6 +8,7 @@ import pandas as pd
 from sklearn.pipeline import Pipeline
 
 from dask_mlfs._blocks.inputs import open_rows
+from dask_mlfs._markup import html_table
 from dask_mlfs.evaluation._comparison import records
 from dask_mlfs.evaluation._folds import Fold, column_names, folds_of
 from dask_mlfs.evaluation._measures import Measures
@@ -42,6 +43,9 @@ class Evaluation:
         summary = self.summary().reset_index()
         tables = {"summary": summary, "folds": self.folds, "labels": self.labels}
         return {name: records(table) for name, table in tables.items()}
+
+    def _repr_html_(self) -> str:
+        return html_table(self.summary().reset_index().to_dict("records"))
 
     def __repr__(self) -> str:
         return repr(self.summary().round(4))

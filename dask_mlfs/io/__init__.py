@@ -1,7 +1,9 @@
 """Reading and writing multi-label data."""
 
+from dask_mlfs.io._atomic import whole_or_nothing
 from dask_mlfs.io._dataset import Dataset
 from dask_mlfs.io._errors import ReadError
+from dask_mlfs.io._files import Location
 from dask_mlfs.io._read import read
 from dask_mlfs.io._report import (
     names_table,
@@ -15,6 +17,7 @@ from dask_mlfs.io._save import require_writable, write
 
 __all__ = [
     "Dataset",
+    "Location",
     "ReadError",
     "names_table",
     "print_batches",
@@ -22,6 +25,7 @@ __all__ = [
     "read",
     "require_writable",
     "table_suffix",
+    "whole_or_nothing",
     "write",
     "write_batches",
     "write_records",

@@ -4,6 +4,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import dask.array as da
+import numpy as np
+
+from dask_mlfs._markup import first_names, html_facts
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -38,6 +41,15 @@ class Dataset:
     def is_text(self) -> bool:
         """Whether `X` is 1-D and holds documents, which `TextVectorizer` turns into features."""
         return bool(self.X.ndim == 1)
+
+    def _repr_html_(self) -> str:
+        rows = f"{self.X.shape[0]:,}" if isinstance(self.X.shape[0], int) else "not counted yet"
+        layout = "dense" if isinstance(self.X._meta, np.ndarray) else "sparse"
+        facts = {"rows": rows, "chunks": f"{self.X.numblocks[0]:,}"}
+        facts["X"] = "text" if self.is_text else f"{layout} {self.X.dtype}"
+        if not self.is_text:
+            facts["features"] = first_names(self.feature_names)
+        return html_facts(facts | {"labels": first_names(self.label_names)})
 
     def __repr__(self) -> str:
         rows = self.X.shape[0] if isinstance(self.X.shape[0], int) else "?"

@@ -19,9 +19,13 @@ from dask_mlfs._core.csr import Array, Matrix
 from dask_mlfs._core.ranking import ranking
 from dask_mlfs._passes.shared import Plan
 from dask_mlfs._passes.survey import Corpus, survey
+from dask_mlfs.selection._served import correlate, strongest_labels
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_FEWEST_AUTOMATIC = 10
+MOST_AUTOMATIC = 1000
 
 
 class _LazyTransform:
@@ -63,22 +67,51 @@ class Selector(_LazyTransform, SelectorMixin, BaseEstimator):
         return self
 
     def report(
-        self, feature_names: Sequence[str] | None = None, label_names: Sequence[str] | None = None
+        self,
+        feature_names: Sequence[str] | None = None,
+        label_names: Sequence[str] | None = None,
+        *,
+        X: Any = None,
+        Y: Any = None,
     ) -> "pd.DataFrame":
         """The selected features, best first, as a table of `rank`, `index`, `name` and `score`.
+
+        `DMMCEFS` adds each feature's global `weight`, and the `labels` that it serves: up to three
+        that it goes with, or against, over half as strongly as with its best.
 
         Parameters
         ----------
         feature_names, label_names : list of str, optional
             By default the fitted frames' columns, or the classes, or x0, x1, ... and y0, y1, ...
+        X, Y : as for `fit`, optional
+            Find `labels` on these rows, in two reads, for any selector.
         """
         import pandas as pd
 
-        names = np.empty(len(self.get_support()), object)
-        names[self.get_support()] = self.get_feature_names_out(feature_names)
+        support = self.get_support()
+        names = np.empty(len(support), object)
+        names[support] = self.get_feature_names_out(feature_names)
         best = self.ranking_.argsort()[: self.n_features_]
         columns = {"rank": self.ranking_[best], "index": best, "name": names[best]}
-        return pd.DataFrame({**columns, "score": self.scores_[best]})
+        table = pd.DataFrame({**columns, "score": self.scores_[best], **self._details(best)})
+
+        labels = self.label_names_.tolist() if label_names is None else list(label_names)
+        if len(labels) != len(self.label_names_):
+            raise ValueError(f"label_names must name the {len(self.label_names_)} column(s) of Y.")
+        if X is not None or Y is not None:
+            if X is None or Y is None:
+                raise ValueError("Give both X and Y, or neither.")
+            correlations = correlate(self.transform(X), Y)[support.cumsum()[best] - 1]
+            if correlations.shape[1] != len(labels):
+                raise ValueError(f"Y must have the {len(labels)} label(s) of the fit.")
+            table["labels"] = list(map(strongest_labels, correlations))
+        if "labels" in table:
+            table["labels"] = [[labels[label] for label in own] for own in table["labels"]]
+        return table
+
+    def _details(self, best: Array) -> dict[str, Any]:
+        """More columns for `report`, with `labels` by number."""
+        return {}
 
     @abstractmethod
     def _check_parameters(self) -> None:
@@ -120,10 +153,11 @@ class Selector(_LazyTransform, SelectorMixin, BaseEstimator):
         return tags
 
 
-def automatic_count(corpus: Corpus) -> int:
-    """A fifth of the features that vary, but at least 10 of them and at most 1,000."""
+def automatic_count(corpus: Corpus, wanted: int | None = None) -> int:
+    """`wanted`, or else a fifth of the features that vary, within the limits of "auto"."""
     varying = int(corpus.columns.varying.sum())
-    return max(min(varying, int(np.clip(varying // 5, 10, 1000))), 1)
+    count = varying // 5 if wanted is None else wanted
+    return max(min(varying, int(np.clip(count, _FEWEST_AUTOMATIC, MOST_AUTOMATIC))), 1)
 
 
 def _requested_count(wanted: Any, n_features: int) -> int | None:

@@ -1,7 +1,7 @@
 """DMMC-EFS, the two-layer ensemble of Taha et al. (2020)."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -12,11 +12,9 @@ from dask_mlfs._core.ranking import best_first
 from dask_mlfs._core.redundancy import Choice, choose_conditional, choose_pairwise
 from dask_mlfs._passes.gram import measure_candidates
 from dask_mlfs._passes.survey import Corpus
-from dask_mlfs.selection._base import automatic_count
+from dask_mlfs.selection._base import MOST_AUTOMATIC, automatic_count
 from dask_mlfs.selection._ensemble import PAPER_SCORERS, EnsembleSelector
-
-if TYPE_CHECKING:
-    import pandas as pd
+from dask_mlfs.selection._served import strongest_labels
 
 _LEAST_LIST_LENGTH = 1000
 _USUAL_CANDIDATES = 2500
@@ -43,8 +41,9 @@ class DMMCEFS(EnsembleSelector):
         those already taken. "pairwise" is the paper's Algorithm 1: it goes down by global weight,
         and drops a candidate that is too like a kept one.
     n_features_to_select : int, float or "auto"
-        As for `FilterSelector`. If the rule keeps too few, the rest follow by global weight,
-        redundant ones last.
+        A count, or a fraction of the features. If the rule keeps too few, the rest follow by global
+        weight, redundant ones last. "auto" goes on while picks add clearly more than chance would,
+        or under "pairwise" takes a fifth of the features that vary; in both cases 10 to 1,000.
     list_length : int, optional
         The features on each list; by default twice the number to select, and at least 1,000.
     merge_threshold : float
@@ -63,7 +62,8 @@ class DMMCEFS(EnsembleSelector):
     ----------
     scores_ : ndarray of shape (M,)
         0 unless the rule kept the feature. For "conditional", the share of the labels' weighted
-        variance that it added, capped by the pick before it. For "pairwise", its global weight.
+        variance that it added beyond chance, shaded by its global weight and capped by the pick
+        before it. For "pairwise", its global weight.
     ranking_ : ndarray of shape (M,)
         1 is best.
     n_features_ : int
@@ -135,20 +135,10 @@ class DMMCEFS(EnsembleSelector):
 
     def labels_served(self, feature: int, limit: int = 3) -> Array:
         """The labels that a candidate goes with, or against, over half as strongly as its best."""
-        strength = np.abs(self.label_correlations_[self.candidates_ == feature]).ravel()
-        strongest = np.argsort(-strength, kind="stable")[:limit]
-        return strongest[2 * strength[strongest] > strength.max(initial=0)]
+        return strongest_labels(self.label_correlations_[self.candidates_ == feature], limit)
 
-    def report(
-        self, feature_names: Sequence[str] | None = None, label_names: Sequence[str] | None = None
-    ) -> "pd.DataFrame":
-        """As for every selector, with each feature's global `weight` and the `labels` it serves."""
-        table = super().report(feature_names)
-        label_names = self.label_names_.tolist() if label_names is None else list(label_names)
-        if len(label_names) != len(self.label_names_):
-            raise ValueError(f"label_names must name the {len(self.label_names_)} column(s) of Y.")
-        served = [[label_names[i] for i in self.labels_served(each)] for each in table["index"]]
-        return table.assign(weight=self.global_weights_[table["index"]], labels=served)
+    def _details(self, best: Array) -> dict[str, Any]:
+        return {"weight": self.global_weights_[best], "labels": list(map(self.labels_served, best))}
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
@@ -160,13 +150,14 @@ class DMMCEFS(EnsembleSelector):
             check_count(self.max_candidates, "max_candidates")
 
     def _rank(self, corpus: Corpus, k: int | None, seed: int) -> tuple[Array, Array, int]:
-        automatic, k = k is None, k or automatic_count(corpus)
-        ensemble = self._combine(corpus, max(2 * k, _LEAST_LIST_LENGTH), seed, self.merge_threshold)
+        most = k or MOST_AUTOMATIC
+        length = max(2 * most, _LEAST_LIST_LENGTH)
+        ensemble = self._combine(corpus, length, seed, self.merge_threshold)
         self.scorer_clusters_ = ensemble.clusters
         self.global_weights_ = global_weights(ensemble.tally, corpus.n_features)
         order = best_first(self.global_weights_)
         heavy = order[self.global_weights_[order] > self.weight_threshold]
-        choice = self._choose(corpus, heavy, k)
+        choice = self._choose(corpus, heavy, most)
 
         kept = self.candidates_[choice.kept]
         scores = np.zeros(corpus.n_features)
@@ -176,8 +167,9 @@ class DMMCEFS(EnsembleSelector):
         self.redundant_with_[self.candidates_[dropped]] = self.candidates_[
             choice.redundant_with[dropped]
         ]
-        if automatic:
-            k = max(min(k, int(corpus.columns.varying.sum() - dropped.sum())), 1)
+        if k is None:
+            distinct = int(corpus.columns.varying.sum() - dropped.sum())
+            k = max(min(automatic_count(corpus, choice.n_useful), distinct), 1)
         rest = order[np.isin(order, kept, invert=True)]
         return (
             scores,
@@ -197,16 +189,14 @@ class DMMCEFS(EnsembleSelector):
         if not len(heavy):
             self.label_correlations_ = np.empty((0, len(corpus.positives)), np.float32)
             return Choice(heavy, np.empty(0), heavy)
+        weights = self.global_weights_[self.candidates_]
         if self.redundancy == "conditional":
             gram, moments = measure_candidates(corpus, self.candidates_)
-            choice = choose_conditional(gram, moments, k)
+            choice = choose_conditional(gram, moments, weights, k)
         else:
             marks, owners = corpus.levels.marks(self.candidates_)
             gram, moments = measure_candidates(corpus, self.candidates_, marks)
-            weights, order = (
-                self.global_weights_[self.candidates_],
-                self.candidates_.searchsorted(heavy),
-            )
+            order = self.candidates_.searchsorted(heavy)
             choice = choose_pairwise(
                 gram, owners, corpus.n_rows, weights, order, k, self.redundancy_threshold
             )

@@ -4,6 +4,7 @@ import copy
 import shutil
 import subprocess
 import sys
+import sysconfig
 from importlib.metadata import distribution
 
 import jsonschema
@@ -62,9 +63,9 @@ def test_compose_fits_its_specification():
     subprocess.run([*check, DEPLOY / "compose.yaml"], check=True)
 
 
-@pytest.mark.skipif(not shutil.which("hadolint"), reason="hadolint is not installed")
 def test_the_dockerfile_passes_hadolint():
-    subprocess.run(["hadolint", DEPLOY / "Dockerfile"], check=True)
+    hadolint = shutil.which("hadolint", path=sysconfig.get_path("scripts"))
+    subprocess.run([hadolint, DEPLOY / "Dockerfile"], check=True)
 
 
 def test_compose_publishes_nothing():
