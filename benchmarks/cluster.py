@@ -1,13 +1,13 @@
 """A watched cluster of small worker processes."""
 
 import logging
-import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 import psutil
 from distributed import Client, LocalCluster
+from timing import peaks, resident
 
 import dask_mlfs as mlfs
 
@@ -29,20 +29,10 @@ def small_cluster(n_workers: int = 2) -> Iterator[Client]:
 def watch(job: str, client: Client) -> Iterator[None]:
     """Print a Markdown row: seconds, peak MB of a worker and of client plus scheduler, restarts."""
     pids = {nanny.pid for nanny in client.cluster.workers.values()}
-    workers, peaks, done = list(map(psutil.Process, pids)), [0, 0], threading.Event()
-
-    def sample():
-        while not done.wait(0.05):
-            with suppress(psutil.Error):
-                peaks[0] = max(peaks[0], *(worker.memory_info().rss for worker in workers))
-            peaks[1] = max(peaks[1], psutil.Process().memory_info().rss)
-
-    threading.Thread(target=sample, daemon=True).start()
+    workers = list(map(psutil.Process, pids))
     start = time.perf_counter()
-    try:
+    with peaks(lambda: [max(resident(*workers)), *resident(psutil.Process())], 0.05) as highest:
         yield
-    finally:
-        done.set()
     restarts = len(pids - {nanny.pid for nanny in client.cluster.workers.values()})
-    seconds, megabytes = time.perf_counter() - start, [f"{peak / 1e6:.0f}" for peak in peaks]
+    seconds, megabytes = time.perf_counter() - start, [f"{peak / 1e6:.0f}" for peak in highest]
     print(f"| {job} | {seconds:.0f} | {' | '.join(megabytes)} | {restarts} |", flush=True)

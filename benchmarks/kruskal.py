@@ -1,11 +1,6 @@
-"""The Kruskal-Wallis filter: what it chooses on the Mulan sets, and its speed beside SciPy."""
+"""What the Kruskal-Wallis filter chooses on the Mulan sets."""
 
-import dask
-import numpy as np
 from corpora import load
-from scipy.spatial.distance import cdist
-from scipy.stats import kruskal
-from timing import best_times, race
 
 import dask_mlfs as mlfs
 
@@ -25,29 +20,5 @@ def print_choices():
         print("|", " | ".join(map(str, (name, *facts, *counts))), "|")
 
 
-def race_bibtex():
-    X, Y, *_ = load("bibtex")
-    groups = cdist(Y, fit(X, Y).cluster_centers_, "cityblock").argmin(axis=1)
-    # Prepared outside the timing, in the peer's favour.
-    samples = [X[groups == each].toarray().astype(float) for each in np.unique(groups)]
-    race(
-        "H of given groups, Bibtex",
-        lambda: mlfs.score_features(X, groups, "kruskal"),
-        "`scipy.stats.kruskal`",
-        lambda: kruskal(*samples),
-    )
-    [seconds] = best_times(lambda: fit(X, Y))
-    print(f"KruskalFIDSelector, Bibtex: {seconds:.2f} s")
-
-
-def time_counts():
-    data = mlfs.datasets.make_matrix(500_000, 100_000, 100)
-    X, Y = dask.compute(data.X, data.Y)
-    [seconds] = best_times(lambda: fit(X, Y), rounds=3)
-    print(f"KruskalFIDSelector, {X.nnz:,} non-zero counts: {seconds:.1f} s")
-
-
 if __name__ == "__main__":
     print_choices()
-    race_bibtex()
-    time_counts()

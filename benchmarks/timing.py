@@ -1,43 +1,44 @@
-"""Timing side by side."""
+"""Timing side by side, and watching memory."""
 
-import subprocess
-import sys
+import threading
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 
 import psutil
 
 
-def best_times(*contenders: Callable[[], object], rounds: int = 5) -> list[float]:
-    """The least seconds that each takes. They alternate, so that a noisy spell hits them all."""
+def best_times(*contenders: Callable[[], object], rounds: int = 5, patience: float = 4) -> list:
+    """The least seconds that each takes. They alternate, so that a noisy spell hits them all.
+
+    One that has had `patience` seconds gets no further round.
+    """
     times = [[] for _ in contenders]
     for _ in range(rounds):
         for own, contender in zip(times, contenders, strict=True):
-            start = time.perf_counter()
-            contender()
-            own.append(time.perf_counter() - start)
+            if sum(own) < patience:
+                start = time.perf_counter()
+                contender()
+                own.append(time.perf_counter() - start)
     return [min(own) for own in times]
 
 
-def race(
-    job: str, ours: Callable[[], object], peer: str, theirs: Callable[[], object], rounds: int = 5
-) -> None:
-    """Print one row of a Markdown table: job, seconds, peer, its seconds, speed-up."""
-    own, other = best_times(ours, theirs, rounds=rounds)
-    print(f"| {job} | {own:.3f} | {peer} | {other:.3f} | {other / own:.1f}x |", flush=True)
+@contextmanager
+def peaks(measure: Callable[[], list[int]], interval: float) -> Iterator[list[int]]:
+    """The highest that each of some figures gets while the context is open."""
+    highest, done = measure(), threading.Event()
 
-
-def run_command(*arguments: object) -> tuple[float, float]:
-    """The seconds that a dask-mlfs command takes from a cold start, and its peak memory in MB."""
-    start = time.perf_counter()
-    command = [sys.executable, "-m", "dask_mlfs", *map(str, arguments)]
-    peak = 0
-    with psutil.Popen(command, stdout=subprocess.DEVNULL) as process:
-        while process.poll() is None:
+    def sample():
+        while not done.wait(interval):
             with suppress(psutil.Error):
-                peak = max(peak, process.memory_info().rss)
-            time.sleep(0.01)
-    if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, command)
-    return time.perf_counter() - start, peak / 1e6
+                highest[:] = map(max, highest, measure())
+
+    threading.Thread(target=sample, daemon=True).start()
+    try:
+        yield highest
+    finally:
+        done.set()
+
+
+def resident(*processes: psutil.Process) -> list[int]:
+    return [process.memory_info().rss for process in processes]
