@@ -13,7 +13,7 @@ import dask
 import dask.array as da
 import numpy as np
 import psutil
-from distributed import Client, LocalCluster, wait
+from distributed import Client, LocalCluster
 from races import GROUPS, Race
 from timing import best_times, peaks, resident
 
@@ -46,7 +46,7 @@ def prepare(race: Race, interface: str, cluster: LocalCluster, stack: ExitStack)
         ]
         arrays = dask.persist(*chunked, scheduler="threads")
     if interface == "cluster":
-        wait(arrays := scheduler.persist(list(arrays)))
+        arrays = scheduler.persist(list(arrays))  # They arrive during the first, untimed call.
     return partial(on_scheduler, scheduler, race.ours, *arrays)
 
 

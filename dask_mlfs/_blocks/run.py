@@ -68,11 +68,9 @@ def persist(values: Sequence[Lazy], title: str) -> list[Lazy]:
     client = _ambient_client()
     if not client:
         return [share(result) for result in compute(values, title)]
-    from distributed import wait
-
     futures = _submit(client, values, title)
-    wait(futures)
     for future in futures:
+        future.exception()  # It waits, and unlike distributed.wait needs no default client.
         if future.status != "finished":
             future.result()
     return [Lazy(future.key, {future.key: future}) for future in futures]

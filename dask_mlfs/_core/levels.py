@@ -99,8 +99,13 @@ def find_levels(columns: Columns, sample: Distinct, n_levels: int | None = None)
     cuts = cuts[:, : np.isfinite(cuts).sum(axis=1).max(initial=1)].copy()
     has_zero = columns.present[graded] < columns.n_rows
     zero_level = np.where(has_zero, (cuts <= 0).sum(axis=1), -1)
+    return ungraded(columns)._replace(graded=graded, cuts=cuts, zero_level=zero_level)
+
+
+def ungraded(columns: Columns) -> Levels:
+    """Every feature as present or absent."""
     offsets, lowest = map(_compact, (columns.offsets, np.minimum(columns.low, 0)))
-    return Levels(graded, cuts, zero_level, offsets, lowest)
+    return Levels(np.empty(0, int), np.empty((0, 1)), np.empty(0, int), offsets, lowest)
 
 
 def _compact(values: Array) -> Array:

@@ -20,6 +20,7 @@ from dask_mlfs._core.products import add_dense_gram_rows
 STEPS_PER_DOUBLING = 20
 _ALPHA_QUANTILE = 0.001
 _NO_DISTANCE = 1e-12
+_LEAST_RIDGE_BY_ROWS = 1e-11
 _CACHED_CELLS = 2**17
 
 
@@ -126,10 +127,29 @@ def sum_distances(
         )
         inputs = (groups @ inputs)[:, own.start : own.stop]
         cross += targets.distances(Y[rows[firsts]]).T @ inputs
-    first, last = (
-        hashes[order].searchsorted(hash_rows(label_sets), side) for side in ("left", "right")
-    )
-    return gram, cross, last - first
+    return gram, cross, count_label_sets(Y, label_sets)
+
+
+def count_label_sets(Y: csr_array, label_sets: csr_array) -> Array:
+    """The rows that have each set."""
+    hashes, wanted = np.sort(hash_rows(Y)), hash_rows(label_sets)
+    return hashes.searchsorted(wanted, "right") - hashes.searchsorted(wanted, "left")
+
+
+def solve_by_rows(inputs: Array, targets: Array, alpha: float) -> tuple[Array, Array] | None:
+    """`Ridge`'s coefficients and its leave-one-out distances, with less work if N is near K.
+
+    With G = Dx Dx.T + alpha I, I - H is alpha / G, so one factor gives both. None if G is so
+    near to singular that repeated rows would cost digits.
+    """
+    if alpha < _LEAST_RIDGE_BY_ROWS * np.vdot(inputs, inputs):
+        return None
+    factor = _factorise(blas.dsyrk(1.0, inputs.T, trans=True, lower=True), alpha)
+    residuals = lapack.dpotrs(factor, targets, lower=True)[0]
+    coefficients = blas.dgemm(1.0, inputs.T, residuals)
+    root = lapack.dtrtri(factor, lower=True, overwrite_c=True)[0]
+    residuals /= np.einsum("ij,ij->j", root, root)[:, None]
+    return coefficients, np.subtract(targets, residuals, out=targets)
 
 
 class Ridge:
@@ -137,9 +157,7 @@ class Ridge:
 
     def __init__(self, gram: Array, cross: Array, alpha: float) -> None:
         """`gram` is (K, K), and `cross` is (U, K)."""
-        # Near-equal points on a large scale would leave alpha below the matrix's rounding.
-        gram.flat[:: len(gram) + 1] += max(alpha, 1e-14 * gram.trace(), 1e-300)
-        self._factor = lapack.dpotrf(gram.T, lower=True, overwrite_a=True, clean=False)[0]
+        self._factor = _factorise(gram.T, alpha)
         self.coefficients = lapack.dpotrs(self._factor, cross.T, lower=True, overwrite_b=True)[0]
 
     def leave_one_out(self, inputs: Array, targets: Array) -> Array:
@@ -150,6 +168,13 @@ class Ridge:
         fitted -= leverage * targets
         fitted /= np.maximum(1 - leverage, 1e-12)
         return fitted
+
+
+def _factorise(gram: Array, alpha: float) -> Array:
+    """Overwrite the lower triangle, in Fortran's order, with its Cholesky factor."""
+    # Near-equal points on a large scale would leave alpha below the matrix's rounding.
+    gram[np.diag_indices_from(gram)] += max(alpha, 1e-14 * gram.trace(), 1e-300)
+    return lapack.dpotrf(gram, lower=True, overwrite_a=True, clean=False)[0]
 
 
 def _closeness(distances: Array) -> Array:

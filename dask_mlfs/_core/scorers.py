@@ -113,6 +113,11 @@ def find_scorer(scorer: Any) -> Scorer:
     return BUILT_IN[scorer]
 
 
+def reads_levels(scorer: Scorer) -> bool:
+    """Whether it needs common features to be cut at their quantiles."""
+    return isinstance(scorer, LabelScorer) and scorer.counts
+
+
 class Folded(NamedTuple):
     """One scorer's results on some of the labels."""
 

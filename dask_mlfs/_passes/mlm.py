@@ -23,6 +23,7 @@ _LABEL_SAMPLE = 200_000
 _BLOCK_ROWS = 2**16
 _TABLE_SHARE = 12
 _TUNING_BLOCK = 1024
+_MOST_ROWS_A_REFERENCE = 1.1
 
 
 class Budget(NamedTuple):
@@ -43,6 +44,15 @@ class Sample(NamedTuple):
     label_sets: csr_array
     tuning_X: csr_array
     tuning_Y: csr_array
+
+
+class Regression(NamedTuple):
+    """Of label distances on input distances."""
+
+    coefficients: Array
+    left_out: Array
+    """(tuning rows, U) the distances that a fit without each row would predict for it."""
+    label_set_counts: Array
 
 
 class Tuned(NamedTuple):
@@ -90,7 +100,26 @@ def find_alpha(references: csr_array, points: Points) -> float:
     return mlm.find_alpha(compute(slabs, "finding alpha", here=True), count)
 
 
-def sum_normal_equations(
+def regress(X: Chunks, Y: Chunks, sample: Sample, references: Points, alpha: float) -> Regression:
+    """From the sample alone if that is all the rows, and they are mostly reference points."""
+    targets, n_rows = index_points(sample.label_sets), X.bounds[-1]
+    X_left, Y_left = sample.tuning_X, sample.tuning_Y
+    if n_rows == X_left.shape[0] <= _MOST_ROWS_A_REFERENCE * len(references.squares):
+        both = [call(references.distances, X_left), call(targets.distances, Y_left)]
+        if solved := mlm.solve_by_rows(*compute(both, "fitting", here=True), alpha):
+            return Regression(*solved, mlm.count_label_sets(Y_left, sample.label_sets))
+
+    gram, cross, counts = _sum_normal_equations(X, Y, references, sample.label_sets)
+    ridge, left_out = mlm.Ridge(gram, cross, alpha), np.empty((X_left.shape[0], len(counts)))
+    for start in range(0, len(left_out), _TUNING_BLOCK):
+        rows, truth = (slice_rows(each, start, start + _TUNING_BLOCK) for each in (X_left, Y_left))
+        left_out[start : start + _TUNING_BLOCK] = ridge.leave_one_out(
+            references.distances(rows), targets.distances(truth)
+        )
+    return Regression(ridge.coefficients, left_out, counts)
+
+
+def _sum_normal_equations(
     X: Chunks, Y: Chunks, references: Points, label_sets: csr_array
 ) -> tuple[Array, Array, Array]:
     """The second read: Dx.T @ Dx, Dy.T @ Dx, and the rows that have each label set."""
@@ -116,24 +145,14 @@ def sum_normal_equations(
     return gram, cross, counts
 
 
-def tune(
-    ridge: mlm.Ridge, references: Points, label_sets: mlm.LabelSets, sample: Sample, powers: Array
-) -> Tuned:
+def tune(left_out: Array, truth: csr_array, label_sets: mlm.LabelSets, powers: Array) -> Tuned:
     """Choose the power and the threshold on leave-one-out distances, in this process."""
-    targets, parts, truths = index_points(label_sets.sets), [], []
-    for start in range(0, sample.tuning_X.shape[0], _TUNING_BLOCK):
-        X, Y = (slice_rows(each, start, start + _TUNING_BLOCK) for each in sample[-2:])
-        parts.append(ridge.leave_one_out(references.distances(X), targets.distances(Y)))
-        truths.append(Y)
-    lengths = [len(part) for part in parts]
-    count = 4 * capacity(here=True).threads
-    distances, Y = (
-        Chunks(each, lengths).at_most(-(-sum(lengths) // count)) for each in (parts, truths)
-    )
+    step = -(-len(left_out) // (4 * capacity(here=True).threads))
+    distances, Y = (Chunks([each], [len(left_out)]).at_most(step) for each in (left_out, truth))
     search = map_reduce(Reduction(mlm.ranking_losses, add_fields), distances, Y, label_sets, powers)
     [losses] = compute([search], "tuning the power", here=True)
-    losses /= max(np.count_nonzero(np.diff(sample.tuning_Y.indptr)), 1)
+    losses /= max(np.count_nonzero(np.diff(truth.indptr)), 1)
     power = float(powers[losses.round(12).argmin()])
     weighed = map_chunks(mlm.weigh_label_sets, distances, label_sets, power)
     scores = np.concatenate(compute(weighed.parts, "tuning the threshold", here=True))
-    return Tuned(losses, power, mlm.cardinality_threshold(scores, sample.tuning_Y.nnz), scores)
+    return Tuned(losses, power, mlm.cardinality_threshold(scores, truth.nnz), scores)

@@ -21,7 +21,7 @@ from dask_mlfs._blocks.run import compute
 from dask_mlfs._core.columns import Columns, describe_columns, merge_columns
 from dask_mlfs._core.csr import Array, to_csr
 from dask_mlfs._core.distinct import Distinct, distinct_rows, merge_distinct
-from dask_mlfs._core.levels import QUANTILE_SAMPLE, Levels, find_levels
+from dask_mlfs._core.levels import QUANTILE_SAMPLE, Levels, find_levels, ungraded
 from dask_mlfs._core.strata import Deck, count_strata, deal, pack_label_sets, rank_labels
 
 
@@ -70,12 +70,15 @@ class Corpus(NamedTuple):
         return len(self.columns.present)
 
 
-def survey(features: Source, labels: Labels, stratify: bool = False) -> Corpus:
-    """Read X and Y once. They are read apart, because until now their chunks need not match."""
+def survey(features: Source, labels: Labels, stratify: bool = False, grade: bool = True) -> Corpus:
+    """Read X and Y once. They are read apart, because until now their chunks need not match.
+
+    Scorers that only add up values need no feature to be graded, and so no sample.
+    """
     X = map_chunks(to_csr, features.chunks)
     columns = map_reduce(Reduction(describe_columns, merge_columns), X)
     sampling = [partial(step, limit=QUANTILE_SAMPLE) for step in (distinct_rows, merge_distinct)]
-    sample = map_reduce(Reduction(*sampling), X)
+    sample = map_reduce(Reduction(*sampling), X) if grade else share(None)
     positives = count_positives(labels.chunks)
     wanted = [listed(map_chunks(_size, X)), listed(map_chunks(n_rows, labels.chunks))]
     most_labels = map_reduce(Reduction(_most_labels, max), labels.chunks)
@@ -95,7 +98,7 @@ def survey(features: Source, labels: Labels, stratify: bool = False) -> Corpus:
         [nbytes for _, nbytes in sizes],
         described,
         sampled,
-        find_levels(described, sampled),
+        find_levels(described, sampled) if grade else ungraded(described),
         counts,
         most,
         Strata(Y, *strata[0]) if stratify else None,

@@ -18,7 +18,7 @@ from dask_mlfs._passes.mlm import (
     Budget,
     draw_sample,
     find_alpha,
-    sum_normal_equations,
+    regress,
     tune,
 )
 from dask_mlfs._passes.scoring import Request, score_corpus
@@ -118,20 +118,18 @@ class MLMLMClassifier(Classifier):
             self.label_sets_.shape[0],
         )
         self.n_tuning_rows_ = sample.tuning_X.shape[0]
-        needed = 8 * self.n_references_ * (1.5 * self.n_references_ + 3 * self.n_label_sets_)
+        needed = 8 * self.n_references_ * (2.2 * self.n_references_ + 3 * self.n_label_sets_)
         require_room(needed, f"{self.n_references_:,} reference points", "Lower n_references.")
 
         points = index_points(self.references_)
         self.alpha_ = find_alpha(self.references_, points)
-        gram, cross, counts = sum_normal_equations(X, training.Y, points, self.label_sets_)
+        self.coef_, left_out, counts = regress(X, training.Y, sample, points, self.alpha_)
         self.label_set_counts_ = np.maximum(counts, 1)  # A lone label's set may have no row.
-        ridge = mlm.Ridge(gram, cross, self.alpha_)
-        self.coef_ = ridge.coefficients
 
         doublings = 3 if sample.exact else 6
         grid = 8 * 2 ** np.linspace(0, doublings, doublings * mlm.STEPS_PER_DOUBLING + 1)
         self.powers_ = grid if self.power is None else np.array([float(self.power)])
-        tuned = tune(ridge, points, self._label_sets(), sample, self.powers_)
+        tuned = tune(left_out, sample.tuning_Y, self._label_sets(), self.powers_)
         self.ranking_losses_, self.power_, self.threshold_ = (
             tuned.losses,
             tuned.power,

@@ -62,7 +62,7 @@ class Selector(_LazyTransform, SelectorMixin, BaseEstimator):
         y : the same, of shape (N, L) with 0/1 or -1/+1, or of shape (N,) with classes
         """
         features, labels = self._open(X), open_labels(y)
-        corpus = survey(features, labels, stratify=self._stratifies())
+        corpus = survey(features, labels, self._stratifies(), self._grades())
         self._fit_corpus(corpus, labels.names, draw_seed(self.random_state))
         return self
 
@@ -139,6 +139,9 @@ class Selector(_LazyTransform, SelectorMixin, BaseEstimator):
 
     def _stratifies(self) -> bool:
         return False
+
+    def _grades(self) -> bool:
+        return True
 
     def _get_support_mask(self) -> Array:
         check_is_fitted(self, "ranking_")

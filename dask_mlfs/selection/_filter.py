@@ -8,7 +8,7 @@ from dask_mlfs._blocks.inputs import open_features, open_labels
 from dask_mlfs._blocks.run import compute
 from dask_mlfs._core.csr import Array
 from dask_mlfs._core.ranking import best_first
-from dask_mlfs._core.scorers import LabelScorer, Scorer, find_scorer
+from dask_mlfs._core.scorers import LabelScorer, Scorer, find_scorer, reads_levels
 from dask_mlfs._passes.scoring import Request, score_corpus
 from dask_mlfs._passes.shared import Plan, recall_scores
 from dask_mlfs._passes.survey import Corpus, survey
@@ -46,7 +46,7 @@ def score_features(
     array([0.   , 0.693])
     """
     chosen = _configured(scorer, aggregate, per_label)
-    corpus = survey(open_features(X), open_labels(Y))
+    corpus = survey(open_features(X), open_labels(Y), grade=reads_levels(chosen))
     request = Request([chosen], corpus.n_features, per_label)
     scores = score_corpus(corpus, request, draw_seed(random_state))
     return scores.by_feature if scores.by_label is None else scores.by_label
@@ -107,6 +107,9 @@ class FilterSelector(Selector):
 
     def _check_parameters(self) -> None:
         _configured(self.scorer, self.aggregate, self.keep_label_scores)
+
+    def _grades(self) -> bool:
+        return reads_levels(find_scorer(self.scorer))
 
     def _plan(self, corpus: Corpus, seed: int) -> Plan:
         return Plan([_configured(self.scorer, self.aggregate, self.keep_label_scores)], 1, seed)

@@ -14,7 +14,7 @@ from dask_mlfs._passes.survey import survey
 
 def correlate(X: Any, Y: Any) -> Array:
     """(M, L) Pearson's r, in two reads."""
-    corpus = survey(open_features(X), open_labels(Y))
+    corpus = survey(open_features(X), open_labels(Y), grade=False)
     request = Request([LabelScorer("r", _pearson, counts=False)], corpus.n_features, by_label=True)
     correlations = score_corpus(corpus, request, seed=0).by_label
     assert correlations is not None

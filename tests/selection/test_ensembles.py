@@ -95,7 +95,7 @@ def test_planted_terms_are_found_and_explained(rule):
 
 
 def test_thresholds_limit_the_candidates(binary):
-    weights = mlfs.DMMCEFS(random_state=0).fit(*binary).global_weights_
+    weights = mlfs.DMMCEFS(n_features_to_select=8, random_state=0).fit(*binary).global_weights_
     heaviest = np.sort(direct.ranked(weights)[:5])
     for limit in ({"max_candidates": 5}, {"weight_threshold": np.sort(weights)[-6]}):
         selector = mlfs.DMMCEFS(n_features_to_select=8, random_state=0, **limit).fit(*binary)

@@ -7,6 +7,7 @@ import dask
 import dask.array as da
 import numpy as np
 import pytest
+from distributed import Client
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
@@ -89,6 +90,13 @@ def test_a_cluster(method, client):
     with mlfs.show_progress():
         assert_same(fit(data.X, data.Y, method), expected)
     assert (expected.transform(data.X).compute() != X[:, expected.get_support()]).nnz == 0
+
+
+def test_a_client_that_is_not_the_default(cluster):
+    X, Y = make()
+    expected = fit(X, Y)
+    with Client(cluster, set_as_default=False) as own, dask.config.set(scheduler=own):
+        assert_same(fit(X, Y), expected)
 
 
 def test_a_cluster_whose_workers_need_sweeps(client):
