@@ -2,6 +2,7 @@ import warnings
 
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from samples import make
@@ -53,6 +54,15 @@ def test_any_selector_finds_the_labels_that_dmmc_keeps():
     table = mlfs.FilterSelector(n_features_to_select=5).fit(X, Y).report(X=X, Y=Y)
     strongest = np.abs(np.corrcoef(X.T, Y.T)[:24, 24:]).argmax(axis=1)
     assert [own[0] for own in table["labels"]] == [f"y{strongest[j]}" for j in table["index"]]
+
+
+def test_labels_are_matched_to_the_fits_by_name():
+    frame = pd.DataFrame(Y, columns=list("pqrs"))
+    selector = mlfs.FilterSelector(n_features_to_select=5).fit(X, frame)
+    expected = selector.report(X=X, Y=frame)["labels"].tolist()
+    assert selector.report(X=X, Y=frame[list("rspq")])["labels"].tolist() == expected
+    with pytest.raises(ValueError, match="the fit had not: 1: z"):
+        selector.report(X=X, Y=frame.rename(columns={"p": "z"}))
 
 
 def test_scorer_similarity_shows_the_mean_and_each_partitions_clusters():

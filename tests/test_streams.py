@@ -60,3 +60,7 @@ def test_a_shuffle_stays_with_the_scheduler(client):
     with dask.config.set(scheduler="threads"):
         expected = mlfs.score_features(frame[list("abc")], frame[["d"]])
     assert_allclose(mlfs.score_features(table[list("abc")], table[["d"]]), expected)
+
+
+def test_a_task_that_takes_a_future(client):
+    assert held_share(made().map_blocks(np.multiply, client.scatter(np.ones(2)), dtype=float)) == 1

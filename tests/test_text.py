@@ -138,3 +138,7 @@ def test_state_goes_through_json():
 def test_mistakes_are_named(X, options, message):
     with pytest.raises(ValueError, match=message):
         mlfs.TextVectorizer(**options).fit(X)
+
+
+def test_a_lone_surrogate_is_no_letter():
+    assert mlfs.TextVectorizer().fit(["ab\udc80cd", "Éf"]).terms_.tolist() == ["ab", "cd", "éf"]

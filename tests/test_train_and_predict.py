@@ -163,3 +163,10 @@ def test_a_warning_is_one_plain_line(tmp_path, capsys):
     (line,) = capsys.readouterr().err.splitlines()
     assert line.startswith("dask-mlfs: warning: ")
     assert line.endswith("'War', 'war'")
+
+
+def test_a_model_of_fasttext_lines_tags_plain_lines(tmp_path, predict):
+    (tmp_path / "train.txt").write_text("__label__bread rye loaf\n__label__tea green leaf\n" * 10)
+    (tmp_path / "new.txt").write_text("A leaf, green\nA loaf\n")
+    run("train", tmp_path / "train.txt", "-o", tmp_path / "model")
+    assert label_sets(predict(tmp_path / "model", tmp_path / "new.txt")) == [{"tea"}, {"bread"}]

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import dask.core
 from dask.sizeof import sizeof
-from dask.task_spec import DataNode, Task, TaskRef
+from dask.task_spec import DataNode, GraphNode, Task, TaskRef
 from dask.typing import Key
 
 from dask_mlfs._blocks.graph import Lazy, call, graph_of
@@ -44,7 +44,7 @@ def detach(chunks: Sequence[Lazy], sizes: Sequence[int]) -> list[Feed]:
         tasks, stored, pending = {}, set(), [chunk.key]
         while pending:
             key = pending.pop()
-            inputs = dask.core.get_dependencies(graph, key) - {key} if key in graph else set()
+            inputs = _inputs(graph, key)
             if not inputs and not dask.core.istask(graph.get(key)):
                 stored.add(key)
             elif owners.setdefault(key, number) != number:
@@ -86,6 +86,15 @@ def _stream(
     stored = dict(zip(keys, values, strict=True))
     chunks = (_make(each, stored) if isinstance(each, _Recipe) else each for each in sources)
     return function(chunks, *args)
+
+
+def _inputs(graph: dict[Key, Any], key: Key) -> set[Key]:
+    if key not in graph:  # A future that a task takes as an argument.
+        return set()
+    # `get_dependencies` would leave such futures out of a new-style task's.
+    if isinstance(graph[key], GraphNode):
+        return set(graph[key].dependencies) - {key}
+    return dask.core.get_dependencies(graph, key) - {key}
 
 
 def _make(recipe: _Recipe, stored: Mapping[Key, Any]) -> Any:

@@ -64,7 +64,8 @@ def add_weights(
     They leave out the bias.
     """
     factors = np.ascontiguousarray(question.factors[:, labels.start : labels.stop])
-    _add_weights(*map(rows_of, chunk), *question[:3], factors, labels.start, sums)
+    slots, Y = map(rows_of, chunk)
+    _add_weights(slots, Y, *question[:3], factors, labels.start, sums)
 
 
 class Booster:

@@ -4,6 +4,8 @@
 with the feature, and `positives` those with the label.
 """
 
+from typing import Any
+
 import numpy as np
 from scipy.special import entr, xlogy
 
@@ -44,7 +46,7 @@ def presence_information(joint: Array, present: Array, positives: Array, n_rows:
 
 
 @kernel
-def _recall(known: Array, count: int, among: int, n_rows: int) -> float:
+def _recall(known: Array, count: Any, among: int, n_rows: int) -> float:
     """The entropy of `count` rows `among` some, weighted by their share of all rows."""
     if count < len(known) and known[count] >= 0:
         return known[count]

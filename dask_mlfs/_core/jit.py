@@ -24,8 +24,7 @@ def kernel(function: Function) -> Function:
     return cast(Function, compiled)
 
 
-@intrinsic
-def prefetch(_context: Any, array: Any, index: Any) -> Any:
+def _prefetch(_context: Any, array: Any, index: Any) -> Any:
     """In a kernel, start to load ``array[index]`` into cache. Past its end, that does nothing."""
 
     def generate(context: Any, builder: Any, _signature: Any, args: Any) -> None:
@@ -37,3 +36,6 @@ def prefetch(_context: Any, array: Any, index: Any) -> Any:
         builder.call(function, [address, for_reading, every_level, as_data])
 
     return numba.void(array, index), generate
+
+
+prefetch = cast(Callable[[Any, Any], None], intrinsic(_prefetch))

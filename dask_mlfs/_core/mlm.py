@@ -70,11 +70,12 @@ def ranking_losses(distances: Array, Y: csr_array, label_sets: LabelSets, powers
     step = max(_CACHED_CELLS // distances.shape[1] // 16, 1) * 16
     for start in range(0, len(distances), step):
         # Only the order of the scores counts here, and float32's exponential is far quicker.
+        # It is taken at an eighth of the power, where it does not underflow.
         closeness = _closeness(distances[start : start + step]).astype(np.float32)
         truth = slice_rows(Y, start, start + step)
         for first in range(min(STEPS_PER_DOUBLING, len(powers))):
             own = slice(first, None, STEPS_PER_DOUBLING)
-            roots = np.exp(np.float32(powers[first] / 8) * closeness)  # These cannot underflow.
+            roots = np.exp(np.float32(min(powers[first] / 8, 1e30)) * closeness)
             for index, scores in enumerate(_doubling_scores(votes, roots, len(powers[own]))):
                 losses[own][index] += rank_errors(truth, scores, in_order=True)[0].sum()
     return losses

@@ -4,6 +4,8 @@ The loops finish one row of the result before they start the next. That row stay
 a product that walks X once and scatters into the whole table cannot manage.
 """
 
+from typing import Any
+
 import numpy as np
 from scipy.sparse import csr_array
 
@@ -75,7 +77,7 @@ def _add_product(A: Rows, B: Rows, out: Array) -> None:
 
 @kernel
 def _add_counts_and_sums(A: Rows, B: Rows, counts: Array | None, sums: Array | None) -> None:
-    last = len(A.indices) - 1
+    last: Any = len(A.indices) - 1
     for row in range(len(A.indptr) - 1):
         for a in range(A.indptr[row], A.indptr[row + 1]):
             # The rows of B come in no order, so the next ones are fetched while this one is added.

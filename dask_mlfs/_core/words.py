@@ -15,8 +15,7 @@ _ASCII = 128
 
 def split_words(documents: Array, lowercase: bool, shortest: int) -> tuple[pa.Array, Array]:
     """Every word of at least `shortest` characters, and where each document's words start."""
-    # Beyond ASCII, case depends on context and on the version of Unicode, so Python decides.
-    texts = [each if not lowercase or each.isascii() else each.lower() for each in documents]
+    texts = [each if each.isascii() else _encoded(each, lowercase) for each in documents]
     _, offsets, content = pa.array(texts, pa.large_string()).buffers()
     text, offsets = np.frombuffer(content, np.uint8), np.frombuffer(offsets, np.int64)
     is_word = _word_characters(_ASCII if text.max(initial=0) < _ASCII else sys.maxunicode + 1)
@@ -32,6 +31,11 @@ def split_words(documents: Array, lowercase: bool, shortest: int) -> tuple[pa.Ar
 def spell(codes: Array) -> str:
     """The text with these code points."""
     return codes.astype("<u4").tobytes().decode("utf-32-le", "surrogatepass")
+
+
+def _encoded(document: str, lowercase: bool) -> bytes:
+    # Beyond ASCII, case depends on context and on the version of Unicode, so Python decides.
+    return (document.lower() if lowercase else document).encode(errors="replace")
 
 
 @cache

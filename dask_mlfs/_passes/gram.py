@@ -45,13 +45,8 @@ def measure_candidates(
             mirror_slab(total, slabs[tile], gram)
         else:
             totals[tile] = total
-    return gram, Moments(
-        corpus.n_rows,
-        corpus.positives,
-        corpus.columns.present[features],
-        *totals[moments].T[1:],
-        totals[cross],
-    )
+    present, (_, total, squares) = corpus.columns.present[features], totals[moments].T
+    return gram, Moments(corpus.n_rows, corpus.positives, present, total, squares, totals[cross])
 
 
 def _narrow(X: csr_array, Y: csr_array, wanted: tuple[Levels, Array, Array | None]) -> _Narrowed:

@@ -106,7 +106,8 @@ def regress(X: Chunks, Y: Chunks, sample: Sample, references: Points, alpha: flo
     X_left, Y_left = sample.tuning_X, sample.tuning_Y
     if n_rows == X_left.shape[0] <= _MOST_ROWS_A_REFERENCE * len(references.squares):
         both = [call(references.distances, X_left), call(targets.distances, Y_left)]
-        if solved := mlm.solve_by_rows(*compute(both, "fitting", here=True), alpha):
+        inputs, outputs = compute(both, "fitting", here=True)
+        if solved := mlm.solve_by_rows(inputs, outputs, alpha):
             return Regression(*solved, mlm.count_label_sets(Y_left, sample.label_sets))
 
     gram, cross, counts = _sum_normal_equations(X, Y, references, sample.label_sets)

@@ -19,7 +19,7 @@ def add_method_options(parser: argparse.ArgumentParser) -> None:
         action=FittingOption,
         default="dmmc",
         help="dmmc (the default), dmmc-pairwise, mean, vote, kruskal, or one scorer: "
-        "ig, mi, fscore, npmi, npmi_paper, chi2, relief",
+        "ig, mi, fscore, npmi, npmi_paper, chi2, relief; for train and evaluate, also none",
     )
     parser.add_argument(
         "--cutoff",

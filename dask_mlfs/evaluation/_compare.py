@@ -86,6 +86,8 @@ def compare(
         list({repr(count): count for count in _listed(n_features)}.values()),
         _listed(baselines),
     )
+    if len(set(counts)) < len(counts):
+        raise ValueError("n_features has two equal numbers, as 1 (one feature) and 1.0 (all) are.")
     selectors = _selectors(methods, baselines, seed)
     models = _named(classifiers, lambda name: make_classifier(name, thresholds), seed)
     if not (counts and models and (selectors or baselines)):

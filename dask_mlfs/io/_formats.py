@@ -27,16 +27,19 @@ _FIRST_LINES = 200
 
 
 def choose_format(
-    groups: Iterable[File | list[File]], name: str | None
+    groups: Iterable[File | list[File]], name: str | None, usual: str | None = None
 ) -> tuple[Format, list[File]]:
-    """The one format of a source, and its files. A list is what a folder or a glob holds."""
+    """The one format of a source, and its files. A list is what a folder or a glob holds.
+
+    `usual` is the format of a .txt file that shows none.
+    """
     named = None if name is None else _by_name(name)
     files = [file for group in groups for file in _data_files(group, named)]
     if named:
         return named, files
-    first = _format_of(files[0])
+    first = _format_of(files[0], usual)
     for file in files[1:]:
-        if (other := _format_of(file)) is not first:
+        if (other := _format_of(file, usual)) is not first:
             cause = f"it is {other.name}, but {files[0].name} is {first.name}; read one format"
             raise ReadError(file.name, None, cause)
     return first, files
@@ -63,10 +66,15 @@ def _data_files(group: File | list[File], named: Format | None) -> list[File]:
     return files
 
 
-def _format_of(file: File) -> Format:
+def _format_of(file: File, usual: str | None) -> Format:
     if found := _by_suffix(file) or _by_content(file):
         return found
-    cause = f"its name and first lines tell no format; pass format= (--format) with one of {_NAMES}"
+    if usual and file.plain_name.suffix.lower() == ".txt":
+        return _by_name(usual)
+    cause = (
+        f"its name and first lines tell no format; pass format= (--format) with one of {_NAMES}. "
+        "One document a line is fasttext"
+    )
     raise ReadError(file.name, None, cause)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from dask.utils import parse_bytes
 
-from dask_mlfs._blocks.steps import space_of
+from dask_mlfs._blocks.steps import space_of, steps_of
 from dask_mlfs.io._align import align
 from dask_mlfs.io._assemble import unknown_labels
 from dask_mlfs.io._dataset import Dataset
@@ -121,8 +121,11 @@ def read(
         raise ValueError("source is empty; pass at least one file")
     name = os.fspath(locations[0])
     usual_text: Sequence[str] = ()
+    usual_format = None
     if hasattr(like, "fit"):
-        like = space_of(like)
+        takes_text, like = hasattr(steps_of(like)[0], "terms_"), space_of(like)
+        if takes_text and not like.text_columns and text is None and id is None:
+            usual_format = "fasttext"  # Lines that are yet to be tagged have no __label__.
         usual_text = like.text_columns if text is None and features is None else ()
 
     if stores := [store for store in map(read_store, locations) if store]:
@@ -131,7 +134,7 @@ def read(
         data = _without_labels(stores[0], name) if labels is False else stores[0]
         return data if like is None else align(data, like, name)
 
-    chosen, files = choose_format(_find(locations, _unless_utf8(encoding)), format)
+    chosen, files = choose_format(_find(locations, _unless_utf8(encoding)), format, usual_format)
     if split is not None and (chosen.name != "matlab" or split not in ("train", "test")):
         raise ValueError(f"split={split!r} must be 'train' or 'test', and needs a MATLAB file")
     options = Options(

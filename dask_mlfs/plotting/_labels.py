@@ -55,7 +55,7 @@ class LabelFrequencyDisplay(Display):
             name_rows(ax, names)
             ax.set(xlabel="rows", xmargin=0.1)
             return
-        used = max(np.count_nonzero(counts), 1)
+        used = max(int(np.count_nonzero(counts)), 1)
         ax.loglog(np.arange(1, used + 1), np.maximum(counts[:used], 0.5), drawstyle="steps-mid")
         for axis in (ax.xaxis, ax.yaxis):
             axis.set_major_formatter("{x:,.12g}")

@@ -101,10 +101,8 @@ class Selector(_LazyTransform, SelectorMixin, BaseEstimator):
         if X is not None or Y is not None:
             if X is None or Y is None:
                 raise ValueError("Give both X and Y, or neither.")
-            correlations = correlate(self.transform(X), Y)[support.cumsum()[best] - 1]
-            if correlations.shape[1] != len(labels):
-                raise ValueError(f"Y must have the {len(labels)} label(s) of the fit.")
-            table["labels"] = list(map(strongest_labels, correlations))
+            by_column = correlate(self.transform(X), Y, self.label_names_)
+            table["labels"] = list(map(strongest_labels, by_column[support.cumsum()[best] - 1]))
         if "labels" in table:
             table["labels"] = [[labels[label] for label in own] for own in table["labels"]]
         return table

@@ -8,16 +8,30 @@ from dask_mlfs._blocks.inputs import open_features, open_labels
 from dask_mlfs._core.csr import Array
 from dask_mlfs._core.scorers import LabelScorer
 from dask_mlfs._core.tables import LabelTable
+from dask_mlfs._markup import first_names
 from dask_mlfs._passes.scoring import Request, score_corpus
 from dask_mlfs._passes.survey import survey
 
 
-def correlate(X: Any, Y: Any) -> Array:
-    """(M, L) Pearson's r, in two reads."""
-    corpus = survey(open_features(X), open_labels(Y), grade=False)
+def correlate(X: Any, Y: Any, label_names: Array) -> Array:
+    """(M, L) Pearson's r with the labels of a fit, in two reads. Names match if both have them."""
+    labels = open_labels(Y)
+    own, fitted = list(map(str, labels.names)), list(map(str, label_names))
+    has_names = labels.classes is not None or hasattr(Y, "columns")
+    if has_names and len(fitted) > 1 and fitted != [f"y{label}" for label in range(len(fitted))]:
+        if unknown := sorted(set(own) - set(fitted)):
+            raise ValueError(f"Y has labels that the fit had not: {first_names(unknown)}.")
+        place_of = {name: place for place, name in enumerate(fitted)}
+        places = [place_of[name] for name in own]
+    elif len(own) == len(fitted):
+        places = list(range(len(own)))
+    else:
+        raise ValueError(f"Y must have the {len(fitted)} label(s) of the fit.")
+
+    corpus = survey(open_features(X), labels, grade=False)
     request = Request([LabelScorer("r", _pearson, counts=False)], corpus.n_features, by_label=True)
-    correlations = score_corpus(corpus, request, seed=0).by_label
-    assert correlations is not None
+    correlations = np.zeros((corpus.n_features, len(fitted)))
+    correlations[:, places] = score_corpus(corpus, request, seed=0).by_label
     return correlations
 
 
