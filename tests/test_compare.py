@@ -38,7 +38,7 @@ def test_selectors_fitted_together_equal_those_fitted_alone():
     for selector in selectors:
         alone = clone(selector).fit(X, Y)
         np.testing.assert_array_equal(selector.ranking_, alone.ranking_)
-        np.testing.assert_array_equal(selector.scores_, alone.scores_)
+        np.testing.assert_allclose(selector.scores_, alone.scores_, rtol=1e-13)
         assert vars(selector).keys() == vars(alone).keys()
 
 

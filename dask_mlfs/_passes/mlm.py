@@ -104,7 +104,8 @@ def regress(X: Chunks, Y: Chunks, sample: Sample, references: Points, alpha: flo
     """From the sample alone if that is all the rows, and they are mostly reference points."""
     targets, n_rows = index_points(sample.label_sets), X.bounds[-1]
     X_left, Y_left = sample.tuning_X, sample.tuning_Y
-    if n_rows == X_left.shape[0] <= _MOST_ROWS_A_REFERENCE * len(references.squares):
+    fits = 8 * n_rows * (2 * n_rows + 3 * len(targets.squares)) < capacity(here=True).memory
+    if fits and n_rows == X_left.shape[0] <= _MOST_ROWS_A_REFERENCE * len(references.squares):
         both = [call(references.distances, X_left), call(targets.distances, Y_left)]
         inputs, outputs = compute(both, "fitting", here=True)
         if solved := mlm.solve_by_rows(inputs, outputs, alpha):

@@ -118,7 +118,7 @@ class MLMLMClassifier(Classifier):
             self.label_sets_.shape[0],
         )
         self.n_tuning_rows_ = sample.tuning_X.shape[0]
-        needed = 8 * self.n_references_ * (2.2 * self.n_references_ + 3 * self.n_label_sets_)
+        needed = 8 * self.n_references_ * (1.5 * self.n_references_ + 3 * self.n_label_sets_)
         require_room(needed, f"{self.n_references_:,} reference points", "Lower n_references.")
 
         points = index_points(self.references_)

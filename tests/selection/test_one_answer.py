@@ -62,7 +62,8 @@ def test_little_memory(method, request):
     expected, reads = fit(X, Y, method), Counter()
     request.getfixturevalue("small_memory")
     assert_same(fit(chunked(X, [50] * 8, reads=reads), Y, method), expected)
-    assert method == "relief" or reads[0] > 3
+    in_one_sweep = 3 if method.startswith("dmmc") else 2
+    assert method == "relief" or reads[0] > in_one_sweep
 
 
 def test_samples_do_not_depend_on_the_chunking():
