@@ -101,9 +101,13 @@ def classifiers() -> Iterator[Race]:
     splits = {"Bibtex": load("bibtex")[:3], "100,000 x 2,000": (X, Y.toarray(), X[:20_000])}
     for name, split in splits.items():
         for job, (ours, peer, theirs) in pairs.items():
-            where = EVERYWHERE if job == "SVM chain" and name != "Bibtex" else ("memory",)
-            rivals = {peer: partial(_tag, theirs, *split)}
-            yield Race(job, name, partial(_tag, ours), split, rivals, where)
+            if job != "SVM chain" or name == "Bibtex":
+                rivals = {peer: partial(_tag, theirs, *split)}
+                yield Race(job, name, partial(_tag, ours), split, rivals)
+    ours, peer, theirs = pairs["SVM chain"]
+    split = X[:20_000], Y[:20_000].toarray(), X[-5000:]
+    rivals = {peer: partial(_tag, theirs, *split)}
+    yield Race("SVM chain", "20,000 x 2,000", partial(_tag, ours), split, rivals, EVERYWHERE)
     split = load("enron")[:3]
     rivals = {"scikit-learn": partial(_tag, ClassifierChain(KNeighborsClassifier()), *split)}
     yield Race("k-NN chain", "Enron", partial(_tag, mlfs.ChainClassifier("knn")), split, rivals)
