@@ -62,14 +62,15 @@ def entry(text: str) -> str:
 
 def methods(member: object) -> Iterator[str]:
     """Those of a class and its private bases. A public base has an entry of its own."""
+    names = []
     for base in inspect.getmro(member) if inspect.isclass(member) else ():
         if base is not member and base.__name__ in mlfs.__all__:
-            return
-        for name in vars(base) if base.__module__.startswith("dask_mlfs") else ():
-            method = getattr(member, name)
-            if not name.startswith("_") and inspect.isroutine(method) and is_ours(method):
-                yield f"#### `{member.__name__}.{name}{signature(method)}`"
-                yield from sections(method)
+            break
+        names += vars(base) if base.__module__.startswith("dask_mlfs") else ()
+    for name in dict.fromkeys(name for name in names if not name.startswith("_")):
+        if inspect.isroutine(method := getattr(member, name)) and is_ours(method):
+            yield f"#### `{member.__name__}.{name}{signature(method)}`"
+            yield from sections(method)
 
 
 def is_ours(method: object) -> bool:

@@ -56,13 +56,12 @@ def detach(chunks: Sequence[Lazy], sizes: Sequence[int]) -> list[Feed]:
 
     uses = Counter(key for _, stored in traced for key in stored)
     feeds = []
-    for number, (chunk, size, (tasks, stored)) in enumerate(
-        zip(chunks, sizes, traced, strict=True)
-    ):
+    for number, (tasks, stored) in enumerate(traced):
+        chunk = chunks[number]
         own = [graph.get(key) for key in stored if uses[key] < len(chunks)]
         on_worker = any(isinstance(each, TaskRef) for each in own) or not stored <= graph.keys()
         if number in tangled or on_worker or not tasks:
-            feeds.append(Feed(chunk, {}, size))
+            feeds.append(Feed(chunk, {}, sizes[number]))
         else:
             needs = {key: Lazy(key, {key: graph[key]}) for key in stored}
             feeds.append(Feed(_Recipe(chunk.key, tasks), needs, _bytes_in([*own, *tasks.values()])))
