@@ -1,5 +1,6 @@
 """What every estimator does with its input, in ways that never compute a Dask collection."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -29,6 +30,14 @@ def check_features(estimator: BaseEstimator, X: Any, reset: bool) -> Source:
     features = open_features(X)
     check(features.empty)
     return features
+
+
+def check_label_names(given: Sequence[str] | None, own: np.ndarray) -> list[Any]:
+    """The `given` names if there is one for each label, or by default the labels' `own`."""
+    names = own.tolist() if given is None else list(given)
+    if len(names) != len(own):
+        raise ValueError(f"label_names must name the {len(own)} column(s) of Y.")
+    return names
 
 
 def draw_seed(random_state: Any) -> int:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache, partial
-from itertools import compress
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -43,10 +43,6 @@ class Request(NamedTuple):
     def label_scorers(self) -> list[LabelScorer]:
         return [scorer for scorer in self.scorers if isinstance(scorer, LabelScorer)]
 
-    @property
-    def row_scorers(self) -> list[RowScorer]:
-        return [scorer for scorer in self.scorers if isinstance(scorer, RowScorer)]
-
 
 class Scores(NamedTuple):
     """One scorer's result in one partition."""
@@ -73,21 +69,25 @@ def score_partitions(
     groups = cache(partial(find_groups, corpus, seed))
     results = []
     for split in splits:
-        rows = [take_rows(split, each.max_rows, seed) for each in request.row_scorers]
-        lists = {id(own): listed(own) for partitions in rows for own in partitions}
+        samples = [
+            own
+            for scorer in request.scorers
+            if isinstance(scorer, RowScorer) and scorer.max_rows
+            for own in take_rows(split, scorer.max_rows, seed)
+        ]
         by_tables: Sequence[Lazy | tuple[()]] = [()] * split.n_partitions
         if request.label_scorers:
-            sampled = compress(rows, (each.max_rows for each in request.row_scorers))
-            samples = [own for partitions in sampled for own in partitions]
-            by_tables, ridden = _score_tables(corpus, split, request, levels, room, samples)
-            lists.update(zip(map(id, samples), ridden, strict=True))
-        by_rows = [
-            score_ranks(corpus, split, groups())
-            if isinstance(scorer, RankScorer)
-            else [call(_score_rows, scorer, lists[id(own)], varying) for own in rows.pop(0)]
-            for scorer in request.scorers
-            if not isinstance(scorer, LabelScorer)
-        ]
+            by_tables, lists = _score_tables(corpus, split, request, levels, room, samples)
+        else:
+            lists = list(map(listed, samples))
+        sampled, by_rows = iter(lists), []
+        for scorer in request.scorers:
+            if isinstance(scorer, RankScorer):
+                by_rows.append(score_ranks(corpus, split, groups()))
+            elif isinstance(scorer, RowScorer):
+                rows = sampled if scorer.max_rows else map(listed, take_rows(split, None, seed))
+                own = islice(rows, split.n_partitions)
+                by_rows.append([call(_score_rows, scorer, pieces, varying) for pieces in own])
         for partition, tables in enumerate(by_tables):
             results.append(call(_in_order, request, tables, [each[partition] for each in by_rows]))
     return results

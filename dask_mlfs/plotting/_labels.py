@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import NullFormatter
 
+from dask_mlfs._blocks.estimator import check_label_names
 from dask_mlfs._blocks.inputs import open_labels
 from dask_mlfs._blocks.run import compute
 from dask_mlfs._core.csr import Array
@@ -38,9 +39,7 @@ class LabelFrequencyDisplay(Display):
     ) -> Self:
         """Count the labels in one read of Y, and plot them."""
         labels = open_labels(Y)
-        names = labels.names.tolist() if label_names is None else list(label_names)
-        if len(names) != len(labels.names):
-            raise ValueError(f"label_names must name the {len(labels.names)} column(s) of Y.")
+        names = check_label_names(label_names, labels.names)
         [counts] = compute([count_positives(labels.chunks)], "counting labels")
         return cls(counts, names).plot(ax)
 

@@ -12,7 +12,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from dask_mlfs._blocks.chunks import map_chunks
-from dask_mlfs._blocks.estimator import check_count, check_features, draw_seed
+from dask_mlfs._blocks.estimator import check_count, check_features, check_label_names, draw_seed
 from dask_mlfs._blocks.graph import share
 from dask_mlfs._blocks.inputs import Source, deliver, open_labels
 from dask_mlfs._core.csr import Array, Matrix
@@ -95,9 +95,7 @@ class Selector(_LazyTransform, SelectorMixin, BaseEstimator):
         columns = {"rank": self.ranking_[best], "index": best, "name": names[best]}
         table = pd.DataFrame({**columns, "score": self.scores_[best], **self._details(best)})
 
-        labels = self.label_names_.tolist() if label_names is None else list(label_names)
-        if len(labels) != len(self.label_names_):
-            raise ValueError(f"label_names must name the {len(self.label_names_)} column(s) of Y.")
+        labels = check_label_names(label_names, self.label_names_)
         if X is not None or Y is not None:
             if X is None or Y is None:
                 raise ValueError("Give both X and Y, or neither.")
