@@ -124,6 +124,7 @@ def small_disk(folder):
         ("processes", os.killpg, signal.SIGINT),  # As Ctrl-C does.
     ],
 )
+@pytest.mark.slow
 def test_a_stopped_command_leaves_nothing(command, prepare, place, send, number):
     command.start(*prepare, "--scheduler", place, "--workers", 1, setup=HOLD)
     assert command.process.stdout.readline() == "held\n"
@@ -133,6 +134,7 @@ def test_a_stopped_command_leaves_nothing(command, prepare, place, send, number)
     assert command.message(128 + number) == "dask-mlfs: interrupted\n"
 
 
+@pytest.mark.slow
 def test_ctrl_c_while_workers_start(command, prepare):
     command.start(*prepare, "--scheduler", "processes", "--workers", 1, setup=HOLD)
     while len(command.group()) < 3:  # Itself, Python's resource tracker and the worker.
@@ -142,6 +144,7 @@ def test_ctrl_c_while_workers_start(command, prepare):
     assert command.message(130) == "dask-mlfs: interrupted\n"
 
 
+@pytest.mark.slow
 def test_its_own_cluster_listens_on_loopback_only(command, prepare):
     command.start(*prepare, "--scheduler", "processes", "--workers", 1, setup=HOLD)
     assert command.process.stdout.readline() == "held\n"
@@ -151,11 +154,13 @@ def test_its_own_cluster_listens_on_loopback_only(command, prepare):
     assert set(hosts) == {"127.0.0.1"}
 
 
+@pytest.mark.slow
 def test_a_full_disk_for_the_output(command, prepare):
     message = command.start(*prepare, under=small_disk(command.out)).message()
     assert f"cannot write {command.out}/corpus: No space left" in message
 
 
+@pytest.mark.slow
 def test_a_full_disk_for_temporary_files(command, prepare):
     message = command.start(*prepare, under=small_disk(command.temporary)).message()
     assert "No space left" in message
@@ -171,6 +176,7 @@ def test_an_unreachable_scheduler(command):
     assert f"Cannot reach a scheduler at {address}" in message
 
 
+@pytest.mark.slow
 def test_a_worker_that_keeps_dying(command, prepare):
     command.start(
         *prepare,
@@ -187,12 +193,14 @@ def empty_cluster():
         yield cluster
 
 
+@pytest.mark.slow
 def test_a_scheduler_with_no_workers(command, empty_cluster):
     command.start("select", "demo", "--scheduler", empty_cluster.scheduler_address, "--wait", 1)
     assert "has no workers" in command.message()
 
 
 @pytest.mark.parametrize("hidden", ["in", "out"])
+@pytest.mark.slow
 def test_a_path_that_workers_cannot_see(command, prepare, empty_cluster, tmp_path, hidden):
     address = empty_cluster.scheduler_address
     start = [sys.executable, "-m", "dask", "worker", address, "--no-nanny", "--host", "127.0.0.1"]

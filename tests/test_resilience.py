@@ -51,6 +51,7 @@ def run_everything(folder):
     return results
 
 
+@pytest.mark.slow
 def test_a_worker_killed_in_each_pass_and_one_added_change_nothing(tmp_path_factory):
     kinds = [
         *("count_terms", "write_shard", "describe_columns", "encode", "stream", "narrow"),
