@@ -27,14 +27,15 @@ SCRIPTS = [
 
 
 def reference(weighting="count", min_word_length=2, **options):
-    options["token_pattern"] = None if "analyzer" in options else rf"\w{{{min_word_length},}}"
+    pattern = None if "analyzer" in options else rf"\w{{{min_word_length},}}"
+    options.setdefault("token_pattern", pattern)
     if weighting == "tfidf":
         return TfidfVectorizer(**options)
     return CountVectorizer(binary=weighting == "binary", **options)
 
 
 def assert_as_scikit_learn(documents, wrap=list, **options):
-    theirs, ours = reference(**options), mlfs.TextVectorizer(**options)
+    theirs, ours = reference(**options), mlfs.TextVectorizer(**{"analyzer": "word"} | options)
     expected = theirs.fit_transform(documents)
     [X] = dask.compute(ours.fit_transform(wrap(documents)))
     assert ours.vocabulary_ == theirs.vocabulary_
@@ -58,6 +59,8 @@ def in_dask(documents):
         {"max_features": 7, "weighting": "tfidf", "sublinear_tf": True},
         {"stop_words": "english", "ngram_range": (1, 3)},
         {"stop_words": ["the"], "ngram_range": (2, 2), "weighting": "tfidf"},
+        {"token_pattern": r"\S+"},
+        {"token_pattern": r"(\w)\w*", "ngram_range": (1, 2), "stop_words": ["t"]},
         {"analyzer": "char", "ngram_range": (1, 3)},
         {"analyzer": "char_wb", "ngram_range": (1, 4)},
         {"analyzer": "char_wb", "ngram_range": (5, 6)},
@@ -82,7 +85,7 @@ def test_every_character_matches_scikit_learn():
     characters = [chr(code) for code in range(0x32000) if not 0xD800 <= code < 0xE000]
     documents = [" ".join(f"a{each}" for each in characters)]
     assert (
-        mlfs.TextVectorizer().fit(documents).vocabulary_
+        mlfs.TextVectorizer(analyzer="word").fit(documents).vocabulary_
         == CountVectorizer().fit(documents).vocabulary_
     )
 
@@ -128,8 +131,12 @@ def test_state_goes_through_json():
         (["some text", None], {}, "None at row 1, which is not text"),
         ("one text", {}, "not one string"),
         (pd.DataFrame({"a": ["x"], "b": ["y"]}), {}, "2 column"),
-        (["a b", ""], {}, "No term is left in 2 documents"),
+        (["a b", ""], {"analyzer": "word"}, "No term is left in 2 documents"),
+        (["...", ""], {}, "No term is left in 2 documents"),
         ([], {}, "No term is left in 0 documents"),
+        (SCRIPTS, {"token_pattern": "("}, "not a regular expression"),
+        (SCRIPTS, {"token_pattern": "(a)(b)"}, "2 groups"),
+        (SCRIPTS, {"analyzer": "char", "pieces": True}, "need words"),
         (SCRIPTS, {"min_df": 1.5}, "min_df"),
         (SCRIPTS, {"ngram_range": (2, 1)}, "ngram_range"),
         (SCRIPTS, {"stop_words": "french"}, "stop_words"),

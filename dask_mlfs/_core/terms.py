@@ -1,4 +1,4 @@
-"""From documents to term counts, with scikit-learn's tokens, in native code.
+"""From documents to term counts, in native code.
 
 Tokens become integers at once. An n-gram is then a pair of integers, the (n - 1)-gram and one more
 token, and only the distinct ones are ever spelled out.
@@ -6,6 +6,7 @@ token, and only the distinct ones are ever spelled out.
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,22 +14,32 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import csr_array, hstack
 
+from dask_mlfs._core.characters import SYMBOL, UNSPACED, regex_roles, script_roles, to_text
 from dask_mlfs._core.cleaning import Place
 from dask_mlfs._core.csr import Array, assemble
 from dask_mlfs._core.jit import kernel
-from dask_mlfs._core.words import spell, split_words
+from dask_mlfs._core.pieces import cut_words, first_roles
+from dask_mlfs._core.words import match_words, normalize, split_words
 
+_OF_CHARACTERS = ("char", "char_wb")
 _WHITESPACE_RUN = re.compile(r"\s\s+")
 
 
 class Analyzer(NamedTuple):
-    """What counts as a term. `unit` is "word", "char" or "char_wb"."""
+    """What counts as a term. `unit` is "auto", "word", "char" or "char_wb"."""
 
     unit: str
     ngram_range: tuple[int, int]
     lowercase: bool
     stop_words: list[str]
     min_word_length: int
+    token_pattern: str | None
+    pieces: bool
+
+    @property
+    def by_script(self) -> bool:
+        """Whether Unicode's properties say what a word is."""
+        return self.unit == "auto" and not self.token_pattern
 
 
 class Counted(NamedTuple):
@@ -55,21 +66,99 @@ def count_terms(documents: Array, analyzer: Analyzer, place: Place) -> Counted:
                 f"X has {document!r:.40} at {place.row(row)}, which is not text. "
                 'Write a missing document as "".'
             )
-    tokens = (_words if analyzer.unit == "word" else _characters)(documents, analyzer)
-    names, counts = zip(*_ngrams(tokens, analyzer), strict=True)
+    if analyzer.unit in _OF_CHARACTERS:
+        kinds = list(_ngrams(_characters(documents, analyzer), analyzer))
+    else:
+        kinds = list(_word_terms(_words(documents, analyzer), analyzer))
+    names, counts = zip(*kinds, strict=True)
+    counted = Counted(pa.concat_arrays(names), hstack(counts, "csr") if counts[1:] else counts[0])
+    if analyzer.token_pattern:  # Its words may hold a space or a wildcard, as other terms do.
+        counted = _merge_equal(counted)
     pa.default_memory_pool().release_unused()
-    return Counted(pa.concat_arrays(names), hstack(counts, "csr") if counts[1:] else counts[0])
+    return counted
 
 
 def _words(documents: Array, analyzer: Analyzer) -> _Tokens:
-    words, bounds = split_words(documents, analyzer.lowercase, analyzer.min_word_length)
+    words, bounds = _split(documents.tolist(), analyzer)
     encoded = pc.dictionary_encode(words)
-    ids = encoded.indices.to_numpy()
-    if analyzer.stop_words:
-        stops = pc.is_in(encoded.dictionary, pa.array(analyzer.stop_words, pa.large_string()))
-        kept = np.flatnonzero(~stops.to_numpy(zero_copy_only=False)[ids])
-        ids, bounds = ids[kept], kept.searchsorted(bounds)
-    return _Tokens(encoded.dictionary, ids, bounds, bounds)
+    names, ids = encoded.dictionary, encoded.indices.to_numpy()
+    if analyzer.by_script:
+        names, ids = _normalized(names, ids, analyzer.lowercase)
+    return _Tokens(names, ids, bounds, bounds)
+
+
+def _split(documents: list[str], analyzer: Analyzer) -> tuple[pa.Array, Array]:
+    lowercase = analyzer.lowercase
+    if analyzer.by_script:
+        return split_words(documents, partial(script_roles, symbols=analyzer.pieces), lowercase)
+    if analyzer.unit == "auto":
+        documents = [normalize(each, lowercase) for each in documents]
+    elif lowercase:  # Beyond ASCII, case depends on context, so Python decides.
+        all_text = bool(analyzer.token_pattern)
+        documents = [each.lower() if all_text or not each.isascii() else each for each in documents]
+    if analyzer.token_pattern:
+        return match_words(documents, analyzer.token_pattern)
+    return split_words(documents, regex_roles, lowercase)
+
+
+def _normalized(names: pa.Array, ids: Array, lowercase: bool) -> tuple[pa.Array, Array]:
+    """Each distinct word is normalized once, which is far less work than all the text."""
+    foreign = pc.invert(pc.string_is_ascii(names))
+    if not pc.any(foreign).as_py():
+        return names, ids
+    # A few characters, such as Arabic's ligatures of phrases, are normalized to several words.
+    spelled = normalize("\n".join(names.filter(foreign).to_pylist()), lowercase).replace(" ", "")
+    respelled = pa.array(spelled.split("\n"), pa.large_string())
+    encoded = pc.dictionary_encode(pc.replace_with_mask(names, foreign, respelled))
+    return encoded.dictionary, encoded.indices.to_numpy()[ids]
+
+
+def _word_terms(tokens: _Tokens, analyzer: Analyzer) -> Iterator[Counted]:
+    """Words and their n-grams, then the terms within words."""
+    roles = first_roles(tokens.names) if analyzer.by_script else np.zeros(len(tokens.names))
+    unspaced, symbols = roles == UNSPACED, roles == SYMBOL
+    short = pc.utf8_length(tokens.names).to_numpy() < analyzer.min_word_length
+    dropped = (short & ~unspaced & ~symbols) | _are_stops(tokens.names, analyzer)
+    tokens, unspaced, symbols = _without(tokens, dropped), unspaced[~dropped], symbols[~dropped]
+
+    yield from _ngrams(_without(tokens, unspaced, ends_run=True), analyzer)
+    if analyzer.pieces or unspaced.any():
+        terms, within = cut_words(tokens.names, ~symbols if analyzer.pieces else unspaced)
+        counts = _count(tokens.names, tokens.ids, tokens.documents).counts @ within
+        yield _only(Counted(terms, counts), ~_are_stops(terms, analyzer))
+
+
+def _are_stops(names: pa.Array, analyzer: Analyzer) -> Array:
+    if not analyzer.stop_words:
+        return np.zeros(len(names), bool)
+    stops = pa.array(analyzer.stop_words, pa.large_string())
+    return pc.is_in(names, stops).to_numpy(zero_copy_only=False)
+
+
+def _without(tokens: _Tokens, dropped: Array, ends_run: bool = False) -> _Tokens:
+    """The tokens whose names are not `dropped`. An n-gram may span the gap, unless it ends a run."""
+    if not dropped.any():
+        return tokens
+    gone = dropped[tokens.ids]
+    kept = np.flatnonzero(~gone)
+    runs = np.union1d(tokens.runs, np.flatnonzero(gone)) if ends_run else tokens.runs
+    ids = (np.cumsum(~dropped, dtype=np.int32) - 1)[tokens.ids[kept]]
+    documents = kept.searchsorted(tokens.documents)
+    return _Tokens(tokens.names.filter(~dropped), ids, documents, kept.searchsorted(runs))
+
+
+def _only(counted: Counted, kept: Array) -> Counted:
+    if kept.all():
+        return counted
+    return Counted(counted.terms.filter(kept), counted.counts[:, np.flatnonzero(kept)])
+
+
+def _merge_equal(counted: Counted) -> Counted:
+    encoded = pc.dictionary_encode(counted.terms)
+    terms, counts = encoded.dictionary, counted.counts
+    merged = assemble(counts.data, encoded.indices.to_numpy()[counts.indices], counts.indptr, len(terms))
+    merged.sum_duplicates()
+    return Counted(terms, merged)
 
 
 def _characters(documents: Array, analyzer: Analyzer) -> _Tokens:
@@ -83,7 +172,7 @@ def _characters(documents: Array, analyzer: Analyzer) -> _Tokens:
     if analyzer.unit == "char_wb":  # Every second space opens a word.
         runs = np.r_[np.flatnonzero(codes == ord(" "))[::2], len(codes)]
     distinct, ids = _encode(codes)
-    return _Tokens(pa.array(list(spell(distinct)), pa.large_string()), ids, bounds, runs)
+    return _Tokens(pa.array(list(to_text(distinct)), pa.large_string()), ids, bounds, runs)
 
 
 def _ngrams(tokens: _Tokens, analyzer: Analyzer) -> Iterator[Counted]:
@@ -92,7 +181,7 @@ def _ngrams(tokens: _Tokens, analyzer: Analyzer) -> Iterator[Counted]:
         yield _count(tokens.names, tokens.ids, tokens.documents)
     if longest == 1:
         return
-    glue = pa.scalar(" " if analyzer.unit == "word" else "", pa.large_string())
+    glue = pa.scalar("" if analyzer.unit in _OF_CHARACTERS else " ", pa.large_string())
     names, ids, starts = tokens.names, tokens.ids, np.arange(len(tokens.ids))
     run_sizes = np.repeat(np.diff(tokens.runs), np.diff(tokens.runs))
     room = np.repeat(tokens.runs[1:], np.diff(tokens.runs)) - starts

@@ -1,5 +1,6 @@
 """`TextVectorizer`."""
 
+import re
 from collections.abc import Collection, Sequence
 from typing import Any, Literal, Self
 
@@ -18,6 +19,7 @@ from dask_mlfs._blocks.keep import keep
 from dask_mlfs._core.csr import Array
 from dask_mlfs._core.terms import Analyzer, count_terms
 from dask_mlfs._core.vocabulary import Weighting, weigh_terms
+from dask_mlfs._core.words import normalize
 from dask_mlfs._passes.vocabulary import find_vocabulary
 
 _LONGEST_NGRAM = 32
@@ -26,7 +28,8 @@ _LONGEST_NGRAM = 32
 class TextVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Turn documents into a sparse matrix of terms, with a vocabulary from all the chunks.
 
-    The terms and values are those of scikit-learn's `CountVectorizer` and `TfidfVectorizer`.
+    With any `analyzer` but the default, the terms and values are those of scikit-learn's
+    `CountVectorizer` and `TfidfVectorizer`.
 
     Parameters
     ----------
@@ -34,15 +37,23 @@ class TextVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
         Keep the terms that are in at least, and at most, this number or share of the documents.
     max_features : int, optional
         Of those, keep only the most used.
-    analyzer : {"word", "char", "char_wb"}
-        Make n-grams of words, of characters, or of characters within words. Use characters for
-        scripts with no spaces, such as Chinese.
+    analyzer : {"auto", "word", "char", "char_wb"}
+        "auto" finds words in any script. It normalizes them, keeps marks in them, keeps c++, c#,
+        .net and node.js whole, and takes characters and short runs of them where a script has no
+        spaces. "word" takes runs of letters, digits and underscores. "char" makes n-grams of
+        characters, and "char_wb" does so within words.
     ngram_range : (int, int)
         The shortest and the longest n-grams.
+    pieces : bool
+        Also take each word's pieces of four letters, written as un*, *read* and *ble. With "auto",
+        symbols and emoji, ? and ! then count as words too.
+    token_pattern : str, optional
+        A regular expression whose matches are the words, or those of its one group.
     stop_words : "english" or list of str, optional
         Words to drop before n-grams are made.
     lowercase : bool
-    min_word_length : int
+    min_word_length : int, optional
+        By default 1, but 2 for "word" with no `token_pattern`.
     weighting : {"count", "binary", "tfidf"}
         Tf-idf is smoothed, and each row has length 1.
     sublinear_tf : bool
@@ -73,11 +84,13 @@ class TextVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
         min_df: int | float = 1,
         max_df: int | float = 1.0,
         max_features: int | None = None,
-        analyzer: Literal["word", "char", "char_wb"] = "word",
+        analyzer: Literal["auto", "word", "char", "char_wb"] = "auto",
         ngram_range: tuple[int, int] = (1, 1),
+        pieces: bool = False,
+        token_pattern: str | None = None,
         stop_words: str | Collection[str] | None = None,
         lowercase: bool = True,
-        min_word_length: int = 2,
+        min_word_length: int | None = None,
         weighting: Literal["count", "binary", "tfidf"] = "count",
         sublinear_tf: bool = False,
     ) -> None:
@@ -86,6 +99,8 @@ class TextVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
         self.max_features = max_features
         self.analyzer = analyzer
         self.ngram_range = ngram_range
+        self.pieces = pieces
+        self.token_pattern = token_pattern
         self.stop_words = stop_words
         self.lowercase = lowercase
         self.min_word_length = min_word_length
@@ -151,7 +166,7 @@ class TextVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
             raise ValueError(
                 f"No term is left in {sum(lengths)} documents, with min_df={self.min_df} and "
                 f"max_df={self.max_df}. Widen those, or see whether the documents hold only stop "
-                "words and single characters."
+                "words and punctuation."
             )
         if self.max_features and self.max_features < len(tally):
             uses = tally["documents" if self.weighting == "binary" else "uses"].to_numpy()
@@ -172,7 +187,7 @@ class TextVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
         return deliver(map_chunks(weigh_terms, counted, vocabulary, share(weighting)), texts, empty)
 
     def _checked_analyzer(self) -> Analyzer:
-        check_option(self.analyzer, "analyzer", ("word", "char", "char_wb"))
+        check_option(self.analyzer, "analyzer", ("auto", "word", "char", "char_wb"))
         check_option(self.weighting, "weighting", ("count", "binary", "tfidf"))
         for name, value in (("min_df", self.min_df), ("max_df", self.max_df)):
             check_number(value, name, 0, 1 if isinstance(value, float) else np.inf)
@@ -182,18 +197,47 @@ class TextVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
             raise ValueError(f"ngram_range must be two lengths, not {self.ngram_range!r}.")
         shortest, longest = (check_count(n, "Each end of ngram_range") for n in self.ngram_range)
         check_number(longest, "The end of ngram_range", shortest, _LONGEST_NGRAM)
-        stop_words = self.stop_words
-        if isinstance(stop_words, str):
+        if self.analyzer in ("char", "char_wb") and (self.pieces or self.token_pattern):
+            raise ValueError(f"pieces and token_pattern need words, not analyzer={self.analyzer!r}.")
+        if self.token_pattern is not None:
+            _check_pattern(self.token_pattern)
+        length = self.min_word_length
+        if length is None:
+            length = 2 if self.analyzer == "word" and not self.token_pattern else 1
+        return Analyzer(
+            unit=self.analyzer,
+            ngram_range=(shortest, longest),
+            lowercase=self.lowercase,
+            stop_words=self._stop_words(),
+            min_word_length=check_count(length, "min_word_length"),
+            token_pattern=self.token_pattern,
+            pieces=bool(self.pieces),
+        )
+
+    def _stop_words(self) -> list[str]:
+        words = () if self.stop_words is None else self.stop_words
+        if isinstance(words, str):
             from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-            check_option(stop_words, "stop_words, unless a list,", ("english",))
-            stop_words = ENGLISH_STOP_WORDS
-        stops = [] if stop_words is None else sorted(stop_words)
-        length = check_count(self.min_word_length, "min_word_length")
-        return Analyzer(self.analyzer, (shortest, longest), self.lowercase, stops, length)
+            check_option(words, "stop_words, unless a list,", ("english",))
+            words = ENGLISH_STOP_WORDS
+        if self.analyzer == "auto":
+            words = [normalize(word, self.lowercase) for word in words]
+        return sorted(words)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.string = True
         tags.input_tags.two_d_array = False
         return tags
+
+
+def _check_pattern(pattern: Any) -> None:
+    if not isinstance(pattern, str) or not pattern:
+        raise ValueError(f"token_pattern must be a regular expression as a str, not {pattern!r}.")
+    try:
+        groups = re.compile(pattern).groups
+    except re.error as error:
+        raise ValueError(f"token_pattern is not a regular expression: {error}.") from None
+    if groups > 1:
+        raise ValueError(f"token_pattern has {groups} groups, and may have one. Write (?:...).")
