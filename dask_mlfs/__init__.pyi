@@ -6,6 +6,7 @@ from ._blocks.progress import show_progress as show_progress
 from .classification import AdaBoostMHClassifier as AdaBoostMHClassifier
 from .classification import ChainClassifier as ChainClassifier
 from .classification import Classifier as Classifier
+from .classification import LinearClassifier as LinearClassifier
 from .classification import MLMLMClassifier as MLMLMClassifier
 from .classification import make_classifier as make_classifier
 from .datasets import reduce as reduce

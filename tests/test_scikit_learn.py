@@ -22,6 +22,7 @@ SELECTORS = [
     mlfs.KruskalFIDSelector(),
 ]
 CLASSIFIERS = [
+    mlfs.LinearClassifier(),
     mlfs.MLMLMClassifier(),
     mlfs.MLMLMClassifier(thresholds="tuned"),
     mlfs.AdaBoostMHClassifier(20),

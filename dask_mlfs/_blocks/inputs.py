@@ -14,7 +14,7 @@ from dask_mlfs._blocks.chunks import Chunks, Reduction, listed, map_chunks, map_
 from dask_mlfs._blocks.containers import join_columns, restore, to_plain
 from dask_mlfs._blocks.graph import Lazy, call, share
 from dask_mlfs._blocks.run import capacity, compute, persist
-from dask_mlfs._core.cleaning import clean_features, clean_labels, count_classes, indicate_classes
+from dask_mlfs._core.cleaning import clean_features, clean_labels, clean_row_values, count_classes, indicate_classes
 from dask_mlfs._core.csr import Array, Matrix, slice_rows, stack_rows
 
 MAX_FEATURES = 2**30
@@ -123,6 +123,15 @@ def open_labels(Y: Any) -> Labels:
     return Labels(
         _checked(clean_labels, source), np.array(list(map(str, names)), object), None, dtype
     )
+
+
+def open_row_values(values: Any, X: Chunks, name: str) -> Chunks:
+    """One number that is not negative for each row of X, in its chunks."""
+    source = open_rows(values)
+    if source.width is not None:
+        raise ValueError(f"{name} must have one number for each row, not {source.width} column(s).")
+    _, chunks = aligned(X, source.chunks, names=("X", name))
+    return map_chunks(clean_row_values, chunks, chunks.places(), name)
 
 
 def aligned(*inputs: Chunks, names: Sequence[str] = ("X", "Y", "ids")) -> list[Chunks]:

@@ -15,7 +15,7 @@ from dask.sizeof import sizeof
 from dask_mlfs._blocks.graph import Lazy, call
 from dask_mlfs._blocks.run import capacity, compute, persist, workers_see
 
-_MOST_IN_MEMORY = 2**26
+_MOST_IN_MEMORY = 2**29
 
 
 class _Spool:
@@ -43,7 +43,7 @@ def keep(values: Iterable[Lazy], title: str) -> list[Lazy]:
     An iterator is drawn from a few values at a time, so it may stream a file of any size.
     """
     room = capacity()
-    budget = min(_MOST_IN_MEMORY, room.threads * room.memory // 16)
+    budget = min(_MOST_IN_MEMORY, room.threads * room.memory // 32)
     pending = iter(values)
     kept: list[Lazy] = []
     while budget > 0 and (wave := list(islice(pending, 4 * room.threads))):

@@ -93,7 +93,7 @@ def sum_tiles(tiles: Sequence[Tile], chunk_bytes: Sequence[int], capacity: Capac
     at_once = min(_BATCH_TO_TABLE * sum(sizes), input_room(capacity))
     if len(chunk_bytes) == 1 or sum(chunk_bytes) <= at_once:
         return [partial(_count_whole, {tile: tile.chunks for tile in tiles})]
-    sweeps = _pack(tiles, sizes, capacity.memory // _SWEEP_SHARE)
+    sweeps = pack(tiles, sizes, capacity.memory // _SWEEP_SHARE)
     return [partial(_count_in_batches, sweep, chunk_bytes, capacity) for sweep in sweeps]
 
 
@@ -109,7 +109,7 @@ def gather_tiles(
         gathered = zip(groups, map(narrow, groups), strict=True)
         return _count_whole({tile: rows for group, rows in gathered for tile in group})
 
-    groups = _pack(list(row_bytes), list(row_bytes.values()), input_room(capacity))
+    groups = pack(list(row_bytes), list(row_bytes.values()), input_room(capacity))
     starts = range(0, len(groups), capacity.threads)
     return [partial(sweep, groups[start : start + capacity.threads]) for start in starts]
 
@@ -168,7 +168,7 @@ def _batches(
     numbers = ((ends - np.divide(chunk_bytes, 2)) / ends[-1] * rounds * capacity.threads) // 1
     for run in np.split(np.arange(len(feeds)), np.flatnonzero(np.diff(numbers)) + 1):
         own = [feeds[position] for position in run]
-        yield from _pack(own, [feed.held for feed in own], input_room(capacity))
+        yield from pack(own, [feed.held for feed in own], input_room(capacity))
 
 
 def _count_tile(start: Callable[[], Any], add: Callable[..., None], chunks: list[Any]) -> Any:
@@ -196,10 +196,10 @@ def _join_lists(parts: list[list[Any]]) -> list[Any]:
     return [value for part in parts for value in part]
 
 
-def _pack(items: Sequence[Any], sizes: Sequence[int], room: int) -> list[list[Any]]:
+def pack(items: Sequence[Any], sizes: Sequence[float], room: float) -> list[list[Any]]:
     """Runs of items that fit in `room`. An item that does not is a run of its own."""
     runs: list[list[Any]] = []
-    used = 0
+    used = 0.0
     for item, size in zip(items, sizes, strict=True):
         if not runs or used + size > room:
             runs.append([])

@@ -15,7 +15,6 @@ from dask_mlfs._core.csr import Array, Matrix, to_csr
 from dask_mlfs._core.distances import Points
 from dask_mlfs._core.jit import kernel
 from dask_mlfs._core.levels import Levels
-from dask_mlfs._core.svm import fit_svm
 
 Links = Generator[Array, Array, None]
 N_NEIGHBOURS = 5
@@ -104,21 +103,6 @@ def with_labels(X: csr_array, Y: csr_array) -> csr_array:
     """What linear links see: X, a constant and Y, side by side in each row."""
     constant = csr_array(np.ones((X.shape[0], 1), np.int8))
     return hstack([X, constant, Y], format="csr")
-
-
-def fit_svm_links(rows: csr_array, Y: csr_array, labels: range, cost: float) -> Array:
-    """Some columns of `Linear.weights`, from `with_labels`."""
-    weights = np.zeros((rows.shape[1], len(labels)))
-    constant, by_label = rows.shape[1] - Y.shape[1] - 1, Y.tocsc()
-    ends = rows.indptr[1:] - Y[:, labels.start :].sum(axis=1)
-    for place, label in enumerate(labels):
-        positive = by_label[:, [label]].toarray().ravel() > 0
-        if positive.all() or not positive.any():
-            weights[constant, place] = 40 if positive.any() else -40
-        else:
-            weights[:, place] = fit_svm(rows, ends, positive, constant, cost)
-        ends = ends + positive
-    return weights
 
 
 def fit_foreign_link(X: Matrix, Y: csr_array, label: int, estimator: Any, dense: bool) -> Any:

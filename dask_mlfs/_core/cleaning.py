@@ -11,6 +11,7 @@ from dask_mlfs._core.jit import kernel
 
 LARGEST_VALUE = 1e100
 """Sums of squares must stay finite in float64."""
+_LARGEST_WEIGHT = 1e15
 
 
 class Place(NamedTuple):
@@ -63,6 +64,18 @@ def clean_labels(Y: Matrix, place: Place) -> csr_array:
     labels.eliminate_zeros()
     labels.sort_indices()
     return labels
+
+
+def clean_row_values(values: Array, place: Place, name: str) -> Array:
+    """A chunk of weights or flags as floats."""
+    values = _numeric(values, name).astype(float)
+    if (wrong := ~((values >= 0) & (values <= _LARGEST_WEIGHT))).any():
+        row = int(wrong.argmax())
+        raise ValueError(
+            f"{name} contains {values[row]} at {place.row(row)}. "
+            f"It must be from 0 to {_LARGEST_WEIGHT:g}."
+        )
+    return values
 
 
 def count_classes(y: Array, place: Place) -> Counter[Any]:

@@ -1,105 +1,275 @@
-"""A linear SVM with squared hinge loss, as scikit-learn's `LinearSVC`, by Newton's method.
+"""Linear SVMs with squared hinge loss, for a block of labels at once.
 
-LIBLINEAR would need a copy of the rows for each link of a chain, and keeps its random state in a
-global. Here all links read one matrix, and each step visits only the rows inside the margin.
+For each label, with y = +1 or -1, it minimises over the weights w and the bias b
+
+    |w|^2 / 2 + (b - b0)^2 / (2 B^2) + sum_i C_i max(0, 1 - y_i (w x_i + b))^2
+
+by dual coordinate descent: Algorithm 1 of Hsieh et al. (2008), where alpha_i is a row's dual
+variable. C_i is the cost of the row's class times the row's weight. A feature's weights for all the
+block's labels lie side by side, so one read of a row serves them all, in vector instructions. The
+labels never touch each other, so the result is the same for any width of block.
+
+K groups of rows may descend at once from the same weights, each with K times the step. The mean of
+their results is then a safe step for all (CoCoA+, Ma et al. 2015, with sigma' = K).
 """
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from dask_mlfs._core.csr import Array, Rows, rows_of
+from dask_mlfs._core.csr import Array, Rows, rows_of, to_csr
 from dask_mlfs._core.jit import kernel
+from dask_mlfs._core.shards import Shard
 
-_TOLERANCE = 0.01
-"""The gradient's size bounds the distance to the best weights. This is relative to their size."""
-_MOST_STEPS = 200
+VECTOR = 8
+"""Blocks are padded to a multiple of this many labels, which one instruction takes."""
+_CACHE_LINE = 16
+_FEW_LABELS = 4
+"""Up to this many labels are updated one by one, and more by vectors."""
 
 
-def fit_svm(X: csr_array, ends: Array, positive: Array, constant: int, cost: float) -> Array:
-    """Weights for the entries of each row before its place in `ends`. X has a `constant` column."""
-    rows, signs = rows_of(X), np.where(positive, 1.0, -1.0)
-    ends = ends.astype(np.uint64)
-    # Starting from "always the commoner answer" leaves only the rarer rows inside the margin.
-    weights, every = np.zeros(X.shape[1]), np.arange(len(signs))
-    weights[constant] = 1 if positive.mean() > 0.5 else -1
-    margins = np.full(len(signs), weights[constant])
-    for _ in range(_MOST_STEPS):
-        inside = np.flatnonzero(signs * margins < 1)
-        gradient = weights.copy()
-        _add_rows(rows, ends, inside, 2 * cost * (margins - signs)[inside], gradient)
-        if np.linalg.norm(gradient) <= _TOLERANCE * (np.linalg.norm(weights) + 1e-3):
+class Objective(NamedTuple):
+    """What the solver minimises, for L labels."""
+
+    n_features: int
+    costs: Array
+    """(2, L) C for the negatives, and for the positives."""
+    prior_bias: Array
+    """(L,) b0."""
+    bias_scale: float
+    """B."""
+    chained: bool
+    """Whether the labels before a label are features for it, after the others."""
+
+    @property
+    def n_labels(self) -> int:
+        return len(self.prior_bias)
+
+    @property
+    def n_inputs(self) -> int:
+        return self.n_features + self.chained * self.n_labels
+
+
+class Descent(NamedTuple):
+    """Some epochs over some shards."""
+
+    labels: range
+    epochs: range
+    with_held_out: bool
+    tolerance: float
+    """A row is left alone while its gradient is smaller."""
+    n_groups: int
+
+
+class Alphas(NamedTuple):
+    """A shard's dual variables that are not 0. Row i has those from `starts[i]` to `stops[i]`."""
+
+    starts: Array
+    stops: Array
+    labels: Array
+    values: Array
+
+    @classmethod
+    def zeros(cls, n_rows: int) -> "Alphas":
+        nowhere = np.zeros(n_rows, np.uint32)
+        return cls(nowhere, nowhere, np.empty(0, np.uint8), np.empty(0, np.float32))
+
+
+class _Block(NamedTuple):
+    """An `Objective` and a `Descent`, as the kernel takes them."""
+
+    first_label: int
+    n_labels: int
+    first_chained: int
+    """The row of the weights that label 0 has as a feature, or -1."""
+    costs: Array
+    squared_bias_scale: np.float32
+    tolerance: np.float32
+    sigma: np.float32
+
+
+def descend(
+    shards: Iterable[Shard],
+    objective: Objective,
+    descent: Descent,
+    weights: Array | None,
+    alphas: Sequence[Alphas] | None,
+) -> tuple[Array, list[Alphas]]:
+    """New weights, (inputs + 1, width) with the biases last, and each shard's new `Alphas`.
+
+    None stands for the start. One epoch streams over the shards, and more epochs hold them all.
+    """
+    labels = descent.labels
+    padding = -len(labels) % VECTOR
+    W = _aligned_zeros(objective.n_inputs + 1, len(labels) + padding)
+    if weights is None:
+        W[-1, : len(labels)] = objective.prior_bias[labels]
+    else:
+        W[:] = weights
+    block = _Block(
+        labels.start,
+        len(labels),
+        objective.n_features if objective.chained else -1,
+        np.pad(objective.costs[:, labels], ((0, 0), (0, padding)), "edge").astype(np.float32, "C"),
+        *map(np.float32, (objective.bias_scale**2, descent.tolerance, descent.n_groups)),
+    )
+    own = dict(enumerate(alphas or ()))
+    shards = list(shards) if len(descent.epochs) > 1 else shards
+    for epoch in descent.epochs:
+        n_updates = 0
+        for number, shard in enumerate(shards):
+            order = _visiting_order(len(shard.keys), epoch)
+            if not descent.with_held_out:
+                order = order[~shard.held_out[order]]
+            before = own.get(number) or Alphas.zeros(len(shard.keys))
+            own[number], updated = _visit(shard, order, block, W, before)
+            n_updates += updated
+        if not n_updates:
             break
-        direction = _newton_direction(rows, ends, inside, gradient, 2 * cost)
-        change = _multiply_rows(rows, ends, every, direction)
-        step = _line_search(
-            1 - signs * margins,
-            signs * change,
-            float(weights @ direction),
-            float(direction @ direction),
-            2 * cost,
-        )
-        weights += step * direction
-        margins += step * change
-    return weights
+    return W, list(own.values())
+
+
+def sparse_weights(W: Array, n_labels: int, least_share: float, least: float) -> csr_array:
+    """(inputs + 1, labels) the result of `descend`, without its small weights.
+
+    A weight is small if it is under `least`, and under `least_share` of its label's largest.
+    """
+    return to_csr(_without_small(W, n_labels, least_share, least))
+
+
+def _aligned_zeros(height: int, width: int) -> Array:
+    """A row that straddles cache lines costs a fifth more to fetch."""
+    spare = np.zeros(height * width + _CACHE_LINE, np.float32)
+    start = -spare.ctypes.data // spare.itemsize % _CACHE_LINE
+    return spare[start : start + height * width].reshape(height, width)
+
+
+def _visiting_order(n_rows: int, epoch: int) -> Array:
+    """Rows are shuffled already, so short runs of them may stay together and be read in one go."""
+    run = int(np.clip(n_rows // 256, 1, 32))
+    starts = run * np.random.default_rng(epoch).permutation(-(-n_rows // run))
+    order = (starts[:, None] + np.arange(run)).ravel()
+    return order[order < n_rows]
+
+
+def _visit(shard: Shard, order: Array, block: _Block, W: Array, old: Alphas) -> tuple[Alphas, int]:
+    n_rows, most = len(shard.keys), len(order) * W.shape[1] + 1
+    starts, stops = np.zeros((2, n_rows), np.uint32)
+    new = Alphas(starts, stops, np.empty(most, np.uint8), np.empty(most, np.float32))
+    weights = shard.weights.astype(np.float32)
+    old = Alphas(*(np.require(field, requirements="W") for field in old))
+    n_updates = _epoch(rows_of(shard.X), rows_of(shard.Y), weights, order, block, W, old, new)
+    used = int(stops.max(initial=0))
+    return new._replace(labels=new.labels[:used].copy(), values=new.values[:used].copy()), n_updates
 
 
 @kernel
-def _newton_direction(X: Rows, ends: Array, inside: Array, gradient: Array, cost: float) -> Array:
-    """Solve (I + cost X.T X) d = -gradient roughly, by conjugate gradients."""
-    diagonal = np.ones(len(gradient))
-    for row in inside:
-        for entry in range(X.indptr[row], ends[row]):
-            diagonal[X.indices[entry]] += 0.01 * cost * X.data[entry] ** 2
-    direction, residual = np.zeros(len(gradient)), -gradient
-    search = residual / diagonal
-    size = first_size = residual @ search
-    for _ in range(len(gradient)):
-        image = search.copy()
-        _add_rows(X, ends, inside, cost * _multiply_rows(X, ends, inside, search), image)
-        step = size / (search @ image)
-        direction += step * search
-        residual -= step * image
-        size, last_size = residual @ (residual / diagonal), size
-        if size <= 0.02 * first_size:
-            break
-        search = residual / diagonal + size / last_size * search
-    return direction
+def _epoch(
+    X: Rows, Y: Rows, weights: Array, order: Array, block: _Block, W: Array, old: Alphas, new: Alphas
+) -> int:
+    """One step for each row in `order` and each label. Gives the number of rows that moved."""
+    width, bias = W.shape[1], W[-1]
+    zero, half, one = np.float32(0), np.float32(0.5), np.float32(1)
+    margins, squares = np.empty(width, np.float32), np.empty(width, np.float32)
+    signs = np.empty(width, np.float32)
+    alphas, steps = np.empty(width, np.float32), np.empty(width, np.float32)
+    moved = np.empty(width + 1, np.uint32)
+    n_updates, filled = 0, np.uint32(0)
+    for row in order:
+        for label in range(width):
+            margins[label], signs[label], alphas[label] = bias[label], -one, zero
+        squares[:] = _add_margins(X, row, W, margins) + block.squared_bias_scale
+        for entry in range(old.starts[row], old.stops[row]):
+            alphas[old.labels[entry]] = old.values[entry]
+        for entry in range(Y.indptr[row], Y.indptr[row + 1]):
+            own = np.int64(Y.indices[entry]) - block.first_label
+            if 0 <= own < width:
+                signs[own] = one
+            if block.first_chained >= 0:
+                for label in range(max(own + 1, 0), width):
+                    margins[label] += W[block.first_chained + Y.indices[entry], label]
+                    squares[label] += one
+
+        for label in range(width):
+            sign, alpha = signs[label], alphas[label]
+            negative_cost, positive_cost = block.costs[0, label], block.costs[1, label]
+            diagonal = half / (weights[row] * (positive_cost if sign > 0 else negative_cost))
+            gradient = sign * margins[label] - one + alpha * diagonal
+            best = max(alpha - gradient / (block.sigma * squares[label] + diagonal), zero)
+            alphas[label] = best if abs(gradient) > block.tolerance else alpha
+            steps[label] = block.sigma * sign * (alphas[label] - alpha)
+
+        n_moved, new.starts[row] = np.uint32(0), filled
+        for label in range(block.n_labels):
+            # Writing always and advancing sometimes avoids branches that cannot be predicted.
+            moved[n_moved], new.labels[filled], new.values[filled] = label, label, alphas[label]
+            n_moved += np.uint32(steps[label] != 0)
+            filled += np.uint32(alphas[label] != 0)
+        new.stops[row] = filled
+        if n_moved:
+            n_updates += 1
+            _add_steps(X, Y, row, block, steps, moved[:n_moved], W)
+    return n_updates
 
 
 @kernel
-def _line_search(slack: Array, change: Array, slope: float, curvature: float, cost: float) -> float:
-    """The step at which a convex, piecewise quadratic loss is least."""
-    step, low, high = 1.0, 0.0, np.inf
-    for _ in range(30):
-        first, second = slope + step * curvature, curvature
-        for row in range(len(slack)):
-            left = slack[row] - step * change[row]
-            if left > 0:
-                first -= cost * change[row] * left
-                second += cost * change[row] ** 2
-        if abs(first) <= 1e-4 * second * step:
-            break
-        low, high = (step, high) if first < 0 else (low, step)
-        step -= first / second
-        if not low < step < high:
-            step = (low + high) / 2
-    return step
+def _add_margins(X: Rows, row: int, W: Array, margins: Array) -> np.float32:
+    """``margins += x @ W``, four features at a time. Gives ``x @ x``."""
+    first, stop = X.indptr[row], X.indptr[row + 1]
+    one, two, three, four = np.uint64(1), np.uint64(2), np.uint64(3), np.uint64(4)
+    squares = np.float32(0)
+    while first + four <= stop:
+        a, b, c, d = X.data[first], X.data[first + one], X.data[first + two], X.data[first + three]
+        i, j = X.indices[first], X.indices[first + one]
+        k, m = X.indices[first + two], X.indices[first + three]
+        for label in range(len(margins)):
+            margins[label] += a * W[i, label] + b * W[j, label] + c * W[k, label] + d * W[m, label]
+        squares += a * a + b * b + c * c + d * d
+        first += four
+    for entry in range(first, stop):
+        value, feature = X.data[entry], X.indices[entry]
+        for label in range(len(margins)):
+            margins[label] += value * W[feature, label]
+        squares += value * value
+    return squares
 
 
 @kernel
-def _multiply_rows(X: Rows, ends: Array, rows: Array, vector: Array) -> Array:
-    products = np.empty(len(rows))
-    for place, row in enumerate(rows):
-        total = 0.0
-        for entry in range(X.indptr[row], ends[row]):
-            total += X.data[entry] * vector[X.indices[entry]]
-        products[place] = total
-    return products
+def _add_steps(
+    X: Rows, Y: Rows, row: int, block: _Block, steps: Array, moved: Array, W: Array
+) -> None:
+    """``W += outer(x, steps)``, where only the labels that `moved` have a step."""
+    if len(moved) > _FEW_LABELS:
+        for entry in range(X.indptr[row], X.indptr[row + 1]):
+            value, feature = X.data[entry], X.indices[entry]
+            for label in range(len(steps)):
+                W[feature, label] += value * steps[label]
+    else:
+        for label in moved:
+            step = steps[label]
+            for entry in range(X.indptr[row], X.indptr[row + 1]):
+                W[X.indices[entry], label] += X.data[entry] * step
+    for label in moved:
+        W[-1, label] += block.squared_bias_scale * steps[label]
+        if block.first_chained >= 0:
+            for entry in range(Y.indptr[row], Y.indptr[row + 1]):
+                if Y.indices[entry] < block.first_label + label:
+                    W[block.first_chained + Y.indices[entry], label] += steps[label]
 
 
 @kernel
-def _add_rows(X: Rows, ends: Array, rows: Array, weights: Array, totals: Array) -> None:
-    for place, row in enumerate(rows):
-        weight = weights[place]
-        for entry in range(X.indptr[row], ends[row]):
-            totals[X.indices[entry]] += weight * X.data[entry]
+def _without_small(W: Array, n_labels: int, least_share: float, least: float) -> Array:
+    largest = np.zeros(n_labels, np.float32)
+    for feature in range(len(W) - 1):
+        for label in range(n_labels):
+            largest[label] = max(largest[label], abs(W[feature, label]))
+    limits = np.minimum(least_share * largest, least).astype(np.float32)
+    kept = np.empty((len(W), n_labels), np.float32)
+    for feature in range(len(W) - 1):
+        for label in range(n_labels):
+            weight = W[feature, label]
+            kept[feature, label] = weight if abs(weight) >= limits[label] else 0
+    kept[-1] = W[-1, :n_labels]
+    return kept

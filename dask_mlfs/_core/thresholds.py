@@ -1,70 +1,101 @@
-"""Choosing thresholds from histograms of held-out scores, for the mean of micro- and macro-F1."""
+"""Choosing thresholds on held-out scores, for the mean of micro- and macro-F1."""
 
 from operator import itemgetter
+from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 from scipy.special import expit, logit
 
 from dask_mlfs._core.csr import Array
-from dask_mlfs._core.decisions import Rule
+from dask_mlfs._core.decisions import NO_SCORE, Ranked
 
 _N_BINS = 1024
 _REACH = np.arcsinh(37.0)
 """Bins are even in asinh(logit(score)): fine near a half, and reaching the last digit below 1."""
-_TILTS = np.linspace(-0.1, 0.5, 13)
+_SLOPES = np.linspace(-0.1, 0.5, 13)
 """Rises of the threshold with the log of a label's count, in spreads of the positives' scores."""
 _TRUST = 50
 """The held-out positives at which a label's own threshold counts as much as the shared one."""
 
 
-def count_scores(scores: Array, Y: csr_array) -> Array:
-    """(2, 2, L, bins): whether it is its row's best label, whether it is true, label, and score."""
-    position = (np.arcsinh(logit(scores)) / _REACH + 1) * _N_BINS / 2
-    cells = position.clip(0, _N_BINS - 1).astype(np.int64) + _N_BINS * np.arange(scores.shape[1])
-    plane = _N_BINS * scores.shape[1]
-    cells[Y.nonzero()] += plane
-    cells[np.arange(len(scores)), scores.argmax(axis=1)] += 2 * plane
-    return np.bincount(cells.ravel(), minlength=4 * plane).reshape(2, 2, -1, _N_BINS)
+class _Cells(NamedTuple):
+    """Each label and bin that some scores fall in, by label and then from the highest bin down."""
+
+    labels: Array
+    bins: Array
+    right: Array
+    wrong: Array
+    f1_gain: Array
+    """What predicting this bin too adds to its label's F1."""
 
 
-def choose_rule(counts: Array, every_row_tagged: bool) -> Rule:
+def choose_thresholds(ranked: Ranked, every_row_tagged: bool) -> Array:
     """Fit one line of thresholds over all labels, then move each label as far as its rows allow."""
-    positives = counts[:, 1].sum(axis=(0, 2))
-    above = counts[..., ::-1].cumsum(axis=-1)[..., ::-1]
-    # A row's best label is predicted whatever its threshold, if no row is to be left bare.
-    wrong, right = above[0] + (above[1, ..., :1] if every_row_tagged else above[1])
-    macro_share = _f1(right, wrong, positives[:, None]) / max(np.count_nonzero(positives), 1)
+    position = (np.arcsinh(logit(ranked.scores)) / _REACH + 1) * _N_BINS / 2
+    bins = position.clip(0, _N_BINS - 1).astype(np.int64)
+    true_bins = bins[ranked.hits & (ranked.scores > NO_SCORE)]
+    spread = np.ptp(np.quantile(true_bins, [0.16, 0.84])) / 2 if len(true_bins) else 0
+    if every_row_tagged:  # A row's best label is then predicted whatever its threshold.
+        bins[:, 0] = _N_BINS - 1
+    cells = _count_cells(ranked, bins)
+    shared = _best_line(cells, ranked.positives, spread)
+    own = _best_for_each(cells, ranked.positives, shared)
+    chosen = shared + (own - shared) * ranked.positives / (ranked.positives + _TRUST)
+    return expit(np.sinh((2 * chosen / _N_BINS - 1) * _REACH))
 
-    low, high = (
-        counts[:, 1].sum(axis=(0, 1)).cumsum().searchsorted(positives.sum() * np.r_[0.16, 0.84])
-    )
+
+def _count_cells(ranked: Ranked, bins: Array) -> _Cells:
+    scored = ranked.scores > NO_SCORE
+    weights = np.broadcast_to(ranked.weights[:, None], bins.shape)[scored]
+    keys = ranked.labels.astype(np.int64) * _N_BINS + (_N_BINS - 1 - bins)
+    distinct, cell = np.unique(keys[scored], return_inverse=True)
+    labels, from_top = np.divmod(distinct, _N_BINS)
+    right = np.bincount(cell, weights * ranked.hits[scored], len(distinct))
+    wrong = np.bincount(cell, weights, len(distinct)) - right
+
+    first = labels.searchsorted(labels)
+    right_above, wrong_above = (a.cumsum() - a - (a.cumsum() - a)[first] for a in (right, wrong))
+    positives = ranked.positives[labels]
+    before = _f1(right_above, wrong_above, positives)
+    gain = _f1(right_above + right, wrong_above + wrong, positives) - before
+    n_labels = max(np.count_nonzero(ranked.positives), 1)
+    return _Cells(labels, _N_BINS - 1 - from_top, right, wrong, gain / n_labels)
+
+
+def _best_line(cells: _Cells, positives: Array, spread: float) -> Array:
+    """(L,) the lowest bin to predict, as a straight line in the log of a label's count."""
     commonness = np.log1p(positives) - np.log1p(positives) @ positives / max(positives.sum(), 1)
     lines = []
-    for tilt in _TILTS * (high - low) / 2:
-        bins = (np.arange(_N_BINS) + (tilt * commonness).round().astype(int)[:, None]).clip(
-            0, _N_BINS - 1
-        )
-        hits, misses, macro = (
-            np.take_along_axis(a, bins, 1).sum(axis=0) for a in (right, wrong, macro_share)
-        )
-        merit = _f1(hits, misses, positives.sum()) + macro
-        lines.append((merit.max(), bins[:, _best(merit, _N_BINS // 2)]))
-    shared = max(lines, key=itemgetter(0))[1]
+    for slope in _SLOPES * spread:
+        offsets = (slope * commonness).round().astype(int)
+        level = np.where(cells.bins < _N_BINS - 1, cells.bins - offsets[cells.labels], _N_BINS)
+        right, wrong, macro = _from_each_bin_up(level.clip(0, _N_BINS - 1), *cells[2:])
+        merit = _f1(right, wrong, positives.sum()) + macro
+        lines.append((merit.max(), (_best(merit, _N_BINS // 2) + offsets).clip(0, _N_BINS - 1)))
+    return max(lines, key=itemgetter(0))[1]
 
-    def with_others(own: Array) -> Array:
-        on_line = np.take_along_axis(own, shared[:, None], 1)
-        return own + on_line.sum() - on_line
 
-    merits = _f1(with_others(right), with_others(wrong), positives.sum()) + macro_share
-    bins = shared + (np.array(list(map(_best, merits, shared))) - shared) * positives / (
-        positives + _TRUST
-    )
-    return Rule(expit(np.sinh((2 * bins / _N_BINS - 1) * _REACH)), every_row_tagged)
+def _best_for_each(cells: _Cells, positives: Array, shared: Array) -> Array:
+    """(L,) each label's best lowest bin, while all the others keep their `shared` one."""
+    predicted = cells.bins >= shared[cells.labels]
+    all_right, all_wrong = cells.right @ predicted, cells.wrong @ predicted
+    bounds = cells.labels.searchsorted(np.arange(len(positives) + 1))
+    best = shared.copy()
+    for label in np.flatnonzero(positives):
+        own = slice(bounds[label], bounds[label + 1])
+        right, wrong, macro = _from_each_bin_up(*(field[own] for field in cells[1:]))
+        right += all_right - right[shared[label]]
+        wrong += all_wrong - wrong[shared[label]]
+        best[label] = _best(_f1(right, wrong, positives.sum()) + macro, shared[label])
+    return best
+
+
+def _from_each_bin_up(bins: Array, *amounts: Array) -> list[Array]:
+    return [np.bincount(bins, each, _N_BINS)[::-1].cumsum(dtype=float)[::-1] for each in amounts]
 
 
 def _f1(right: Array, wrong: Array, positives: Array) -> Array:
-    return 2 * right / np.maximum(right + wrong + positives, 1)
+    return 2 * right / np.maximum(right + wrong + positives, 1e-9)
 
 
 def _best(merit: Array, preferred: int) -> int:

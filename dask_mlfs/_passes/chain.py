@@ -11,12 +11,19 @@ from dask_mlfs._blocks.graph import Lazy, call, share
 from dask_mlfs._blocks.run import capacity, compute, persist, require_room
 from dask_mlfs._blocks.tiles import Tile, collect_tiles, cut_table
 from dask_mlfs._core.bayes import add_inputs, bayes_weights
-from dask_mlfs._core.chain import fit_foreign_link, fit_svm_links, with_labels
+from dask_mlfs._core.chain import fit_foreign_link, with_labels
 from dask_mlfs._core.csr import Array
 from dask_mlfs._core.levels import Levels
+from dask_mlfs._core.scaling import Scaling
+from dask_mlfs._core.svm import Objective
+from dask_mlfs._passes.linear import Profile, shard_rows
+from dask_mlfs._passes.svm import Pruning, train_svms
+from dask_mlfs._passes.training import Training
 from dask_mlfs._passes.partitions import gather, split
 from dask_mlfs._passes.survey import Corpus
 
+_CERTAIN = 40
+"""The margin of a label that never varied."""
 _SHARE_OF_MEMORY = 8
 """The rows are held as pieces, as one matrix, and again with their labels."""
 
@@ -40,16 +47,20 @@ def gather_rows(corpus: Corpus, step: int, seed: int) -> list[Lazy]:
     return persist([gather(each, dealt.partitions, 0) for each in (dealt.X, dealt.Y)], "gathering")
 
 
-def train_svm(corpus: Corpus, X: Lazy, Y: Lazy, cost: float, scale: float) -> Array:
-    """`Linear.weights` of SVM links, trained on X times `scale`."""
-    n_labels = len(corpus.positives)
-    _require_room(corpus.n_features, n_labels)
-    rows, step = call(_svm_rows, X, Y, scale), max(n_labels // (8 * capacity().threads), 1)
-    groups = [range(start, min(start + step, n_labels)) for start in range(0, n_labels, step)]
-    links = [call(fit_svm_links, rows, Y, each, cost) for each in groups]
-    weights = np.hstack(compute(links, "training"))
-    weights[: corpus.n_features] *= scale
-    return weights
+def train_svm(
+    training: Training, profile: Profile, scaling: Scaling, squared_length: float, cost: float
+) -> Array:
+    """`Linear.weights` of SVM links, each with the objective of scikit-learn's `LinearSVC`."""
+    n_features, n_labels = len(profile.sums.columns), len(profile.positives)
+    _require_room(n_features, n_labels)
+    constant = training.positives % training.n_rows == 0
+    answers = np.where(training.positives > 0, 1.0, -1.0) * constant
+    objective = Objective(n_features, np.full((2, n_labels), cost), answers, 1, chained=True)
+    shards = shard_rows(training, profile, scaling)
+    [solved] = train_svms(shards, objective, squared_length + 1, Pruning(), holds_out=False)
+    weights, biases = scaling.undo(solved[np.r_[:n_features, -1]])
+    biases = np.where(constant, _CERTAIN * answers, biases)
+    return np.vstack([weights.toarray(), biases, solved[n_features:-1].toarray()])
 
 
 def train_foreign(corpus: Corpus, X: Lazy, Y: Lazy, estimator: Any, dense: bool) -> list[Any]:
@@ -78,11 +89,6 @@ def train_bayes(corpus: Corpus) -> Array:
 def _require_room(n_inputs: int, n_labels: int) -> None:
     needed = 16 * (n_inputs + n_labels) * n_labels
     require_room(needed, "The chain's weights", "Select fewer features first.", on_workers=True)
-
-
-def _svm_rows(X: csr_array, Y: csr_array, scale: float) -> csr_array:
-    # One order of summation, so that every container gives one model.
-    return with_labels(X * np.float64(scale), Y).sorted_indices()
 
 
 def _bayes_rows(X: csr_array, Y: csr_array, levels: Levels) -> tuple[csr_array, csr_array]:

@@ -1,5 +1,6 @@
 """What every classifier starts from."""
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from dask_mlfs._blocks.inputs import Labels, Source, aligned
 from dask_mlfs._blocks.run import compute
 from dask_mlfs._core.csr import Array, stack_rows, to_csr
 from dask_mlfs._passes.partitions import draw_rows
-from dask_mlfs._passes.subsets import deal_folds, hold_out
+from dask_mlfs._passes.subsets import Subset, deal_folds, hold_out
 from dask_mlfs._passes.survey import count_positives
 
 
@@ -24,6 +25,8 @@ class Training(NamedTuple):
     positives: Array
     """(L,) the rows that have each label."""
     n_unlabelled: int
+    weights: Chunks | None = None
+    held_out: Subset | None = None
 
     @property
     def X(self) -> Chunks:
@@ -36,6 +39,17 @@ class Training(NamedTuple):
     @property
     def n_rows(self) -> int:
         return self.X.bounds[-1]
+
+    @property
+    def depth(self) -> int:
+        """How many of a row's best labels are enough to set thresholds on."""
+        return max(32, 4 * math.ceil(self.positives.sum() / self.n_rows))
+
+    def only(self, rows: Subset) -> "Training":
+        """Some of the rows."""
+        features = self.features._replace(chunks=rows.of(self.X))
+        subset = open_training(features, self.labels._replace(chunks=rows.of(self.Y)))
+        return subset._replace(weights=self.weights and rows.of(self.weights))
 
 
 def open_training(features: Source, labels: Labels) -> Training:
@@ -50,13 +64,7 @@ def folds(training: Training, n_folds: int, seed: int) -> Iterator[list[Training
     """For each stratified fold, the rows outside it and the rows in it."""
     dealt = deal_folds(training.Y, n_folds, seed)
     for fold in range(n_folds):
-        yield [
-            open_training(
-                training.features._replace(chunks=rows.of(training.X)),
-                training.labels._replace(chunks=rows.of(training.Y)),
-            )
-            for rows in hold_out(dealt, fold)
-        ]
+        yield list(map(training.only, hold_out(dealt, fold)))
 
 
 def sample_rows(data: Chunks, size: int, seed: int) -> Lazy:

@@ -3,6 +3,7 @@
 from dask_mlfs.classification._base import Classifier
 from dask_mlfs.classification._boosting import AdaBoostMHClassifier
 from dask_mlfs.classification._chain import ChainClassifier
+from dask_mlfs.classification._linear import LinearClassifier
 from dask_mlfs.classification._mlm import MLMLMClassifier
 from dask_mlfs.classification._names import CLASSIFIERS, make_classifier
 
@@ -11,6 +12,7 @@ __all__ = [
     "AdaBoostMHClassifier",
     "ChainClassifier",
     "Classifier",
+    "LinearClassifier",
     "MLMLMClassifier",
     "make_classifier",
 ]

@@ -5,16 +5,15 @@ from abc import abstractmethod
 from collections.abc import Callable
 from functools import partial
 from itertools import islice
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import dask
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
-from sklearn.metrics import accuracy_score
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from dask_mlfs._blocks.chunks import Chunks, Reduction, add_fields, map_chunks, map_reduce
+from dask_mlfs._blocks.chunks import map_chunks
 from dask_mlfs._blocks.containers import in_order
 from dask_mlfs._blocks.estimator import check_count, check_features, check_option, draw_seed
 from dask_mlfs._blocks.graph import share
@@ -22,15 +21,25 @@ from dask_mlfs._blocks.inputs import Labels, deliver, open_labels, open_rows
 from dask_mlfs._blocks.run import compute
 from dask_mlfs._core import decisions
 from dask_mlfs._core.cleaning import indicate_classes
-from dask_mlfs._core.csr import Array, stack_rows
-from dask_mlfs._core.thresholds import choose_rule, count_scores
+from dask_mlfs._core.csr import Array, Matrix, stack_rows
+from dask_mlfs._core.decisions import Ranked, merge_ranked
+from dask_mlfs._core.thresholds import choose_thresholds
+from dask_mlfs._passes.held_out import rank_rows, rows_in_a_chunk
 from dask_mlfs._passes.training import Training, folds, open_training
 
-_ANSWER_BYTES = 2**25
 _N_FOLDS = 5
 _ROWS_TO_TUNE = 20_000
 _LEAST_ROWS_TO_TUNE = 20
 _FEW_UNLABELLED = 0.02
+
+
+class Fit(NamedTuple):
+    """What a method's fit tells besides its attributes."""
+
+    threshold: float
+    """The method's plain threshold."""
+    held_out: Ranked | None = None
+    """Scores on rows that the scoring model had not seen, if the fit found some on its way."""
 
 
 class Classifier(ClassifierMixin, BaseEstimator):
@@ -56,10 +65,13 @@ class Classifier(ClassifierMixin, BaseEstimator):
         A row gets each label whose score is above its threshold.
     at_least_one_ : bool
         Whether a row with no such label gets its best one.
+    needs_a_term_ : bool
+        Whether a row of zeros gets no label. It is set for the terms of text.
     """
 
     thresholds: str
     random_state: Any
+    needs_a_term_ = False
 
     def fit(self, X: Any, y: Any) -> Self:
         """Learn from X and y.
@@ -69,14 +81,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         X : array, sparse matrix or frame, in memory or in Dask, of shape (N, M)
         y : the same, of shape (N, L) with 0/1 or -1/+1, or of shape (N,) with classes
         """
-        self._check_parameters()
-        check_option(self.thresholds, "thresholds", ("plain", "tuned"))
-        training = open_training(check_features(self, X, reset=True), open_labels(y))
-        seed = draw_seed(self.random_state)
-        self._fit_plainly(training, seed)
-        if self._tunes(training):
-            self._set_rule(self._count_held_out(training, seed), training)
-        return self
+        return self._fit_and_tune(self._open(X, y), draw_seed(self.random_state))
 
     def tune_thresholds(self, X: Any, y: Any) -> Self:
         """Set the thresholds on rows that the fit has not seen."""
@@ -84,7 +89,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
         if not self._has_thresholds:
             raise ValueError("Of three or more classes the best is predicted, with no threshold.")
         held_out = open_training(check_features(self, X, reset=False), self._open_known(y))
-        self._set_rule(self._count_scores(held_out), held_out)
+        self.at_least_one_ = self._tags_every_row(held_out)
+        self._set_thresholds(rank_rows(held_out, self._scorer(np.asarray, to_tag=True)))
         return self
 
     def predict(self, X: Any) -> Any:
@@ -92,24 +98,26 @@ class Classifier(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         rule = decisions.Rule(self.thresholds_, self.at_least_one_)
         tag = partial(decisions.indicators, rule, self.label_dtype_)
-        return self._answer(X, tag if self.multilabel_ else self._as_classes().best)
+        return self._apply(X, self._scorer(tag if self.multilabel_ else self._as_classes().best, True))
 
     def predict_proba(self, X: Any) -> Any:
         """(N, L) label scores from 0 to 1 or, if y was 1-D, each class's share of them.
 
-        The scores rank labels, and are not calibrated.
+        Those of `LinearClassifier` are calibrated probabilities. The others only rank labels.
         """
         check_is_fitted(self)
-        return self._answer(X, np.asarray if self.multilabel_ else self._as_classes().shares)
+        return self._apply(X, self._scorer(np.asarray if self.multilabel_ else self._as_classes().shares))
 
     def predict_top(self, X: Any, n: int = 5) -> Any:
         """(N, n) each row's best labels or classes, best first, as positions in `classes_`."""
         check_is_fitted(self)
         top = decisions.top_labels if self.multilabel_ else self._as_classes().top
-        return self._answer(X, partial(top, check_count(n, "n")))
+        return self._apply(X, self._scorer(partial(top, check_count(n, "n"))))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of rows whose labels are all right. It holds the predictions in memory."""
+        from sklearn.metrics import accuracy_score
+
         [predicted] = dask.compute(self.predict(X))
         if self.multilabel_:
             y = stack_rows(compute(self._open_known(y).chunks.parts, "reading labels")).toarray()
@@ -120,21 +128,36 @@ class Classifier(ClassifierMixin, BaseEstimator):
         """Refuse bad parameters before any data is read."""
 
     @abstractmethod
-    def _fit(self, training: Training, seed: int) -> float:
-        """Set the attributes that `_model` needs, and give the method's plain threshold."""
+    def _fit(self, training: Training, seed: int) -> Fit:
+        """Set the attributes that `_model` needs."""
 
     @abstractmethod
     def _model(self) -> decisions.Model:
         """What workers need to score rows."""
 
-    def _fit_plainly(self, training: Training, seed: int) -> None:
+    def _open(self, X: Any, y: Any) -> Training:
+        self._check_parameters()
+        check_option(self.thresholds, "thresholds", ("plain", "tuned"))
+        return open_training(check_features(self, X, reset=True), open_labels(y))
+
+    def _fit_and_tune(self, training: Training, seed: int) -> Self:
+        held_out = self._fit_plainly(training, seed).held_out
+        if self._tunes(training):
+            self.at_least_one_ = self._tags_every_row(training)
+            if held_out := held_out or self._rank_held_out(training, seed):
+                self._set_thresholds(held_out)
+        return self
+
+    def _fit_plainly(self, training: Training, seed: int) -> Fit:
         labels = training.labels
         self.multilabel_ = labels.classes is None
         self.classes_ = np.arange(len(labels.names)) if labels.classes is None else labels.classes
         self.label_names_, self.label_counts_ = labels.names, training.positives
         self.label_dtype_ = labels.dtype.str
         self.at_least_one_ = False
-        self.thresholds_ = np.where(training.positives > 0, self._fit(training, seed), 1.0)
+        fit = self._fit(training, seed)
+        self.thresholds_ = np.where(self.label_counts_ > 0, fit.threshold, 1.0)
+        return fit
 
     def _tunes(self, training: Training) -> bool:
         return (
@@ -143,31 +166,24 @@ class Classifier(ClassifierMixin, BaseEstimator):
             and training.n_rows >= _LEAST_ROWS_TO_TUNE
         )
 
-    def _count_held_out(self, training: Training, seed: int) -> Array:
-        """`count_scores` for rows that the model which scores them has not seen."""
-        counts = []
+    def _rank_held_out(self, training: Training, seed: int) -> Ranked | None:
+        """The scores of some folds, each from a model that was fitted without it."""
+        ranked = []
         for kept, held_out in islice(
             folds(training, _N_FOLDS, seed), -(-_N_FOLDS * _ROWS_TO_TUNE // training.n_rows)
         ):
             twin = clone(self)
             with warnings.catch_warnings(action="ignore", category=UserWarning):  # Said already.
                 twin._fit_plainly(kept, seed)
-            counts.append(twin._count_scores(held_out))
-        return add_fields(counts)
+            ranked.append(rank_rows(held_out, twin._scorer(np.asarray, to_tag=True)))
+        return merge_ranked(ranked)
 
-    def _count_scores(self, rows: Training) -> Array:
-        X, Y = (each.at_most(self._rows_in_a_chunk) for each in (rows.X, rows.Y))
-        scores = self._map(X, np.asarray)
-        return compute([map_reduce(Reduction(count_scores, add_fields), scores, Y)], "tuning")[0]
+    def _tags_every_row(self, rows: Training) -> bool:
+        return len(self.label_counts_) > 1 and rows.n_unlabelled <= _FEW_UNLABELLED * rows.n_rows
 
-    def _set_rule(self, counts: Array, rows: Training) -> None:
-        tagged = len(self.label_counts_) > 1 and rows.n_unlabelled <= _FEW_UNLABELLED * rows.n_rows
-        thresholds, self.at_least_one_ = choose_rule(counts, tagged)
+    def _set_thresholds(self, held_out: Ranked) -> None:
+        thresholds = choose_thresholds(held_out, self.at_least_one_)
         self.thresholds_ = np.where(self.label_counts_ > 0, thresholds, 1.0)
-
-    @property
-    def _rows_in_a_chunk(self) -> int:
-        return max(_ANSWER_BYTES // (8 * len(self.label_counts_)), 1)
 
     @property
     def _has_thresholds(self) -> bool:
@@ -192,16 +208,27 @@ class Classifier(ClassifierMixin, BaseEstimator):
             chunks=map_chunks(indicate_classes, open_rows(y).chunks, self.label_names_)
         )
 
-    def _answer(self, X: Any, decide: Callable[[Array], Array]) -> Any:
+    def _scores_to_tag(self, X: Any) -> Any:
+        """The scores that `predict` compares with the thresholds."""
+        return self._apply(X, self._scorer(np.asarray, to_tag=True))
+
+    def _scorer(
+        self, decide: Callable[[Array], Array], to_tag: bool = False
+    ) -> Callable[[Matrix], Array]:
+        """From a chunk of X, through its scores, to what `decide` makes of them.
+
+        Scores that are used `to_tag` leave out the rows that may get no label.
+        """
+        needs_a_term = to_tag and self.multilabel_ and self.needs_a_term_
+        return partial(decisions.answer, self._model(), self.label_counts_ > 0, needs_a_term, decide)
+
+    def _apply(self, X: Any, function: Callable[[Matrix], Array]) -> Any:
         features = check_features(self, X, reset=False)
-        chunks = features.chunks.at_most(self._rows_in_a_chunk)
+        chunks = features.chunks.at_most(rows_in_a_chunk(len(self.label_counts_)))
         if not features.lazy:  # A chunk of features may be too little to share out, yet much work.
             chunks = chunks.at_most(1024 + chunks.bounds[-1] // 64)
-        empty = decide(np.empty((0, len(self.label_counts_))))
-        return deliver(self._map(chunks, decide), features, empty)
-
-    def _map(self, X: Chunks, decide: Callable[[Array], Array]) -> Chunks:
-        return map_chunks(decisions.answer, X, share(self._model()), self.label_counts_ > 0, decide)
+        empty = function(np.empty((0, self.n_features_in_)))
+        return deliver(map_chunks(_call, share(function), chunks), features, empty)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "thresholds_")
@@ -211,3 +238,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         tags.input_tags.sparse = True
         tags.classifier_tags.multi_label = True
         return tags
+
+
+def _call(function: Callable[[Matrix], Array], X: Matrix) -> Array:
+    return function(X)

@@ -7,7 +7,7 @@ from dask_mlfs._core.boosting import Stumps
 from dask_mlfs._passes.boosting import boost
 from dask_mlfs._passes.survey import survey
 from dask_mlfs._passes.training import Training
-from dask_mlfs.classification._base import Classifier
+from dask_mlfs.classification._base import Classifier, Fit
 
 
 class AdaBoostMHClassifier(Classifier):
@@ -53,10 +53,10 @@ class AdaBoostMHClassifier(Classifier):
     def _check_parameters(self) -> None:
         check_count(self.n_estimators, "n_estimators")
 
-    def _fit(self, training: Training, seed: int) -> float:
+    def _fit(self, training: Training, seed: int) -> Fit:
         stumps = boost(survey(training.features, training.labels), self.n_estimators)
         self.stump_features_, self.stump_cuts_, self.stump_outputs_ = stumps
-        return 0.5
+        return Fit(0.5)
 
     def _model(self) -> Stumps:
         return Stumps(self.stump_features_, self.stump_cuts_, self.stump_outputs_)

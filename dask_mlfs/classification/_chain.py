@@ -13,9 +13,11 @@ from dask_mlfs._core.chain import Chain, Foreign, Linear, Neighbours
 from dask_mlfs._core.distances import index_points
 from dask_mlfs._core.levels import MAX_LEVELS, Levels, find_levels
 from dask_mlfs._passes import chain
+from dask_mlfs._core.scaling import Scaling
+from dask_mlfs._passes.linear import Profile, profile_rows, standardize
 from dask_mlfs._passes.survey import Corpus, survey
 from dask_mlfs._passes.training import Training
-from dask_mlfs.classification._base import Classifier
+from dask_mlfs.classification._base import Classifier, Fit
 
 BASES = ("svm", "knn", "nb", "vote")
 
@@ -31,13 +33,14 @@ class ChainClassifier(Classifier):
         A linear SVM; the 5 nearest neighbours; naive Bayes on the features' levels; or the
         majority of those three at each link.
     C : float or "auto"
-        The SVM's cost of errors. "auto" is 8 over the rows' mean squared length, and at least 0.01,
-        so that it suits counts and tf-idf alike. With tuned thresholds it is 2 over that length: a
-        lower cost ranks better, and only its scores' distance from the plain threshold suffers.
+        The SVM's cost of errors. "auto" is 8 over the rows' mean squared length, so that it suits
+        counts and tf-idf alike, and it standardizes features that are not like terms. With tuned
+        thresholds it is 2 over that length: a lower cost ranks better, and only its scores'
+        distance from the plain threshold suffers.
     max_rows : int, optional
-        Naive Bayes is exact on data of any size. The others need their rows in one worker, and take
-        a stratified sample of at most this many. By default they take as many as fit, and warn if
-        that is not all.
+        The SVM and naive Bayes learn from every row. The others need their rows in one worker, and
+        take a stratified sample of at most this many. By default they take as many as fit, and
+        warn if that is not all.
     thresholds, random_state
         As for `Classifier`.
 
@@ -83,16 +86,21 @@ class ChainClassifier(Classifier):
         if self.max_rows is not None:
             check_count(self.max_rows, "max_rows")
 
-    def _fit(self, training: Training, seed: int) -> float:
+    def _fit(self, training: Training, seed: int) -> Fit:
+        profile = profile_rows(training)
+        self.needs_a_term_, self.n_rows_used_ = profile.sums.are_terms, training.n_rows
+        if self.base in ("svm", "vote"):
+            self.svm_weights_ = chain.train_svm(training, profile, *self._scale(training, profile))
+        if self.base == "svm":
+            return Fit(0.5)
         corpus = survey(training.features, training.labels, stratify=self.base != "nb")
-        self.n_rows_used_ = corpus.n_rows
         if self.base != "nb":
             self._fit_in_memory(corpus, not issparse(training.features.empty), seed)
         if self.base in ("nb", "vote"):
             levels = find_levels(corpus.columns, corpus.sample, MAX_LEVELS)
             self.bayes_weights_ = chain.train_bayes(corpus._replace(levels=levels))
             self.bayes_levels_ = tuple(levels)
-        return 0.5
+        return Fit(0.5)
 
     def _fit_in_memory(self, corpus: Corpus, dense: bool, seed: int) -> None:
         step = chain.sampling_step(corpus, self.max_rows, dense and self.base not in BASES)
@@ -101,26 +109,28 @@ class ChainClassifier(Classifier):
             warnings.warn(
                 f"The chain trains on a stratified sample of {self.n_rows_used_:,} of the "
                 f"{corpus.n_rows:,} rows, which is what one worker's memory holds. Set max_rows to "
-                'choose the size, or use base="nb" for all rows.',
-                stacklevel=4,
+                'choose the size, or use base="svm" or "nb" for all rows.',
+                stacklevel=6,
             )
         X, Y = chain.gather_rows(corpus, step, seed)
-        if self.base in ("svm", "vote"):
-            self.svm_weights_ = chain.train_svm(corpus, X, Y, *self._cost_and_scale(corpus))
         if self.base in ("knn", "vote"):
             self.neighbours_, self.neighbour_labels_ = compute([X, Y], "gathering")
         if self.base not in BASES:
             self.dense_input_ = dense
             self.estimators_ = chain.train_foreign(corpus, X, Y, _seeded(self.base, seed), dense)
 
-    def _cost_and_scale(self, corpus: Corpus) -> tuple[float, float]:
+    def _scale(self, training: Training, profile: Profile) -> tuple[Scaling, float, float]:
+        """For the SVM: a scaling, the rows' mean squared length after it, and the cost."""
         if self.C != "auto":
-            return self.C, 1.0
-        _, rows, counts = corpus.sample
-        squared_length = counts @ rows.astype(float).power(2).sum(axis=1) / counts.sum()
-        cost = (2 if self.thresholds == "tuned" else 8) / (squared_length or 1)
-        # The cost applies to the earlier labels too, so tiny features are scaled up instead.
-        return float(np.clip(cost, 0.01, 30)), float(max(cost / 30, 1) ** 0.5)
+            return Scaling(), profile.sums.squared_length, self.C
+        if profile.sums.are_terms:
+            scaling, length = Scaling(factors=np.ones(len(profile.sums.columns))), profile.sums.squared_length
+        else:
+            scaling, length = standardize(training, profile)
+        stiffness = 2 if self.thresholds == "tuned" else 8
+        # The cost applies to the earlier labels too, so extreme features are scaled instead.
+        cost = float(np.clip(stiffness / (length or 1), 0.01, stiffness))
+        return scaling.times(stiffness / cost / (length or 1)), stiffness / cost, cost
 
     def _model(self) -> Chain:
         bases: list[Linear | Neighbours | Foreign] = []

@@ -12,7 +12,7 @@ from dask_mlfs._core import mlm
 from dask_mlfs._core.csr import Array
 from dask_mlfs._core.distances import index_points, scale_columns
 from dask_mlfs._core.scorers import find_scorer
-from dask_mlfs._core.thresholds import count_scores
+from dask_mlfs._core.decisions import rank_scores
 from dask_mlfs._passes.mlm import (
     CHOOSERS,
     Budget,
@@ -24,7 +24,7 @@ from dask_mlfs._passes.mlm import (
 from dask_mlfs._passes.scoring import Request, score_corpus
 from dask_mlfs._passes.survey import survey
 from dask_mlfs._passes.training import Training
-from dask_mlfs.classification._base import Classifier
+from dask_mlfs.classification._base import Classifier, Fit
 
 _EXACT_ROWS = 6000
 _MOST_REFERENCES = 4000
@@ -108,7 +108,7 @@ class MLMLMClassifier(Classifier):
         if self.power is not None:
             check_number(self.power, "power", 1e-3, 1e100)
 
-    def _fit(self, training: Training, seed: int) -> float:
+    def _fit(self, training: Training, seed: int) -> Fit:
         self.feature_scales_ = self._scales(training, seed)
         X = map_chunks(scale_columns, training.X, share(self.feature_scales_))
         sample = draw_sample(training, X, self._budget(training), self.reference_selection, seed)
@@ -135,12 +135,7 @@ class MLMLMClassifier(Classifier):
             tuned.power,
             tuned.threshold,
         )
-        if self._tunes(training):
-            self._left_out = count_scores(tuned.scores, sample.tuning_Y)
-        return self.threshold_
-
-    def _count_held_out(self, training: Training, seed: int) -> Array:
-        return self.__dict__.pop("_left_out")
+        return Fit(self.threshold_, rank_scores(tuned.scores, sample.tuning_Y, training.depth))
 
     def _model(self) -> mlm.Model:
         points = index_points(self.references_)

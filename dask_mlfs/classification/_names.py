@@ -8,9 +8,11 @@ from dask_mlfs._blocks.estimator import check_option
 from dask_mlfs.classification._base import Classifier
 from dask_mlfs.classification._boosting import AdaBoostMHClassifier
 from dask_mlfs.classification._chain import BASES, ChainClassifier
+from dask_mlfs.classification._linear import LinearClassifier
 from dask_mlfs.classification._mlm import MLMLMClassifier
 
 CLASSIFIERS: dict[str, Callable[..., Classifier]] = {
+    "linear": LinearClassifier,
     **{base: partial(ChainClassifier, base) for base in BASES},
     "mlm": MLMLMClassifier,
     "adaboost": AdaBoostMHClassifier,

@@ -62,7 +62,9 @@ def tag(
     X = transform(data, model).X
     X = X.compute_chunk_sizes() if np.isnan(X.shape[0]) else X
     with names_matched():
-        scored = open_rows(classifier.predict_proba(X)).chunks
+        by_threshold = top is None and classifier.multilabel_
+        scored = classifier._scores_to_tag(X) if by_threshold else classifier.predict_proba(X)
+    scored = open_rows(scored).chunks
     columns = classifier.label_names_ if classifier.multilabel_ else classifier.classes_
     names = pa.array(map(str, columns), pa.large_string())
     fields = [

@@ -12,6 +12,7 @@ import dask_mlfs as mlfs
 
 CLASSIFIERS = [
     *(mlfs.make_classifier(name, "plain", 0) for name in ("mlm", "vote")),
+    mlfs.LinearClassifier(thresholds="plain"),
     mlfs.AdaBoostMHClassifier(10),
     mlfs.ChainClassifier("svm", thresholds="tuned", random_state=0),
     mlfs.ChainClassifier(LogisticRegression(tol=1e-10)),

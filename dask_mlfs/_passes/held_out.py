@@ -1,0 +1,63 @@
+"""Rows that a first model does not see, so that its scores on them are honest."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from dask_mlfs._blocks.chunks import Chunks, Reduction, map_chunks, map_reduce
+from dask_mlfs._blocks.graph import share
+from dask_mlfs._blocks.run import compute
+from dask_mlfs._core.cleaning import Place
+from dask_mlfs._core.csr import Array, Matrix, to_csr
+from dask_mlfs._core.decisions import Ranked, merge_ranked, rank_scores
+from dask_mlfs._core.distinct import hash_rows, scramble
+from dask_mlfs._passes.subsets import Subset, mark
+from dask_mlfs._passes.training import Training
+
+LEAST_HELD_OUT = 30
+_USUAL_HELD_OUT = 1000
+_MOST_HELD_OUT = 20_000
+_LEAST_VALUES_OF_A_COPY = 8
+_ANSWER_BYTES = 2**25
+
+
+def choose_held_out(X: Chunks, seed: int) -> Subset | None:
+    """A tenth of the rows, or more of few and less of many. None if there are too few.
+
+    A row's content decides, so that its copies go with it. Short rows are equal by chance and not
+    by copying, so there its position decides.
+    """
+    n_rows = X.bounds[-1]
+    count = np.clip(n_rows / 10, min(n_rows / 5, _USUAL_HELD_OUT), _MOST_HELD_OUT)
+    if count < LEAST_HELD_OUT:
+        return None
+    held_out = mark(map_chunks(_draw, X, X.places(), count / n_rows, seed))
+    return held_out if LEAST_HELD_OUT <= sum(held_out.sizes) <= n_rows / 2 else None
+
+
+def rank_rows(rows: Training, score: Callable[[Matrix], Array]) -> Ranked:
+    """The best labels of each row, by a function that gives (rows, L) scores."""
+    most = rows_in_a_chunk(len(rows.positives))
+    X, Y, weights = (each and each.at_most(most) for each in (rows.X, rows.Y, rows.weights))
+    ranking = Reduction(_rank, merge_ranked)
+    return compute([map_reduce(ranking, X, Y, weights, share(score), rows.depth)], "tuning")[0]
+
+
+def rows_in_a_chunk(n_labels: int) -> int:
+    """How many rows' scores make a chunk of a good size."""
+    return max(_ANSWER_BYTES // (8 * n_labels), 1)
+
+
+def _draw(X: Matrix, place: Place, share: float, seed: int) -> Array:
+    X = to_csr(X)
+    assert place.start is not None
+    positions = np.arange(X.shape[0], dtype=np.uint64) + np.uint64(place.start + (seed << 32))
+    long = np.diff(X.indptr) >= _LEAST_VALUES_OF_A_COPY
+    return np.where(long, hash_rows(X, seed), scramble(positions)) < share * 2.0**64
+
+
+def _rank(
+    X: Matrix, Y: csr_array, weights: Array | None, score: Callable[[Matrix], Array], depth: int
+) -> Ranked:
+    return rank_scores(score(X), Y, depth, weights)

@@ -1,0 +1,74 @@
+"""The reads before a linear SVM's descent: its features' scale, and its rows as shards."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from dask_mlfs._blocks.chunks import Reduction, add_fields, listed, map_chunks, map_reduce
+from dask_mlfs._blocks.graph import Lazy, share
+from dask_mlfs._blocks.run import compute
+from dask_mlfs._core.csr import Array, Matrix, to_csr
+from dask_mlfs._core.scaling import Scaling, WeightedSums, standardizing, weighted_sums
+from dask_mlfs._core.shards import Shard, make_shard, shard_size
+from dask_mlfs._passes.shards import Shards, shuffle_into_shards
+from dask_mlfs._passes.training import Training
+
+
+class Profile(NamedTuple):
+    """The training rows, each counted by its weight."""
+
+    sums: WeightedSums
+    positives: Array
+    """(L,)"""
+    sizes: list[int]
+    """Each chunk's `shard_size`."""
+
+
+def profile_rows(training: Training) -> Profile:
+    """One read of X and Y."""
+    positives = map_reduce(Reduction(_weigh_labels, add_fields), training.Y, training.weights)
+    sizes = listed(map_chunks(_size, training.X))
+    return Profile(*compute([_sum_features(training, None), positives, sizes], "measuring"))
+
+
+def standardize(training: Training, profile: Profile) -> tuple[Scaling, float]:
+    """`standardizing`. Squares about the means take one more read, if any feature is centred."""
+    sums, centres = profile.sums, profile.sums.centres
+    if centres.any():
+        [sums] = compute([_sum_features(training, centres)], "measuring")
+    return standardizing(sums, centres)
+
+
+def shard_rows(training: Training, profile: Profile, scaling: Scaling) -> Shards:
+    """The scaled rows, shuffled."""
+    held_out = training.held_out and training.held_out.masks
+    chunks = map_chunks(_shard, training.X, training.Y, training.weights, held_out, share(scaling))
+    return shuffle_into_shards(chunks, profile.sizes)
+
+
+def _sum_features(training: Training, centres: Array | None) -> Lazy:
+    return map_reduce(Reduction(_sums, add_fields), training.X, training.weights, share(centres))
+
+
+def _sums(X: Matrix, weights: Array | None, centres: Array | None) -> WeightedSums:
+    return weighted_sums(to_csr(X), _or_ones(weights, X), centres)
+
+
+def _weigh_labels(Y: csr_array, weights: Array | None) -> Array:
+    return _or_ones(weights, Y) @ Y
+
+
+def _size(X: Matrix) -> int:
+    return shard_size(X.shape[0], to_csr(X).nnz)
+
+
+def _shard(
+    X: Matrix, Y: csr_array, weights: Array | None, held_out: Array | None, scaling: Scaling
+) -> Shard:
+    held_out = np.zeros(X.shape[0], bool) if held_out is None else held_out
+    return make_shard(scaling.apply(to_csr(X)), Y, _or_ones(weights, X), held_out)
+
+
+def _or_ones(weights: Array | None, rows: Matrix) -> Array:
+    return np.ones(rows.shape[0]) if weights is None else weights

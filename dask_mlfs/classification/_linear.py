@@ -1,0 +1,227 @@
+"""`LinearClassifier`."""
+
+from functools import partial
+from typing import Any, Literal, Self
+
+import numpy as np
+from scipy.sparse import csc_array, csr_array
+from sklearn.utils.validation import check_is_fitted
+
+from dask_mlfs._blocks.chunks import map_chunks
+from dask_mlfs._blocks.estimator import check_number, check_option, draw_seed
+from dask_mlfs._blocks.inputs import open_row_values
+from dask_mlfs._core.calibration import Calibration, calibrate, to_probabilities
+from dask_mlfs._core.csr import Array, Matrix
+from dask_mlfs._core.decisions import NO_SCORE, SURE, Ranked, empty_rows
+from dask_mlfs._core.linear import LinearModel
+from dask_mlfs._core.scaling import Scaling, rounded
+from dask_mlfs._core.svm import Objective
+from dask_mlfs._passes.held_out import choose_held_out, rank_rows
+from dask_mlfs._passes.linear import Profile, profile_rows, shard_rows, standardize
+from dask_mlfs._passes.subsets import mark
+from dask_mlfs._passes.svm import Pruning, train_svms
+from dask_mlfs._passes.training import Training
+from dask_mlfs.classification._base import Classifier, Fit
+
+_USUAL_COST = 0.25
+_LEAST_TOTAL_COST = 100
+"""Over all rows. With less, a dozen rows could not move a margin across zero."""
+_SQUARED_LENGTH = 4
+"""Of a row, on average, after its features are standardized."""
+_TERM_BIAS_SCALE = 0.3
+_TERM_PRUNING = Pruning(least_share=0.015, least=0.04)
+_NEVER = -1e5
+"""The decision value of a label that no training row has."""
+
+
+class LinearClassifier(Classifier):
+    """One linear SVM for each label, with calibrated probabilities. It learns from every row.
+
+    About a tenth of the rows are held out for most of the fit. They calibrate the scores and set
+    the thresholds, and then join the other rows.
+
+    Parameters
+    ----------
+    C : float or "auto"
+        The cost of errors, on the scaled features. "auto" is 0.25, and more under 400 rows.
+    thresholds : {"tuned", "plain"}
+        "tuned" sets one for each label, for the best mean of micro- and macro-F1 on the held-out
+        rows. "plain" is a probability of a half. Of 1-D classes, the likeliest is always predicted.
+    scale : {"auto", "rows", "features", "none"}
+        "rows" scales each row to length 1, as suits text, and gives an empty row no label.
+        "features" standardizes each feature. "auto" is "rows" for features that are like terms:
+        at least 20, none below 0, mostly 0, and of like size. It is "features" for any others.
+    balance : float
+        Errors on a label's rarer side cost more, by the ratio of the two sides to this power.
+    random_state : int, RandomState or None
+        Chooses the held-out rows.
+
+    Attributes
+    ----------
+    coef_ : csc_array of shape (L, M)
+    intercept_ : ndarray of shape (L,)
+        With `coef_`, it gives the decision values, from rows of length 1 if `unit_rows_`.
+    unit_rows_ : bool
+    calibration_curve_ : ndarray of shape (2, knots)
+        Decision values, and the log-odds that they stand for.
+    n_held_out_ : int
+        The rows that calibrated the scores. Under about 150 rows there are none, and the log-odds
+        are four times the SVM's margin.
+    classes_, label_names_, label_counts_, thresholds_, at_least_one_, needs_a_term_
+        See `Classifier`.
+
+    Examples
+    --------
+    >>> import dask_mlfs as mlfs
+    >>> X = [[3, 0], [3, 3], [0, 3], [0, 0]]
+    >>> Y = [[1, 0], [1, 1], [0, 1], [0, 0]]
+    >>> mlfs.LinearClassifier().fit(X, Y).predict([[0, 3]])
+    array([[0, 1]])
+    """
+
+    def __init__(
+        self,
+        C: float | Literal["auto"] = "auto",
+        thresholds: Literal["tuned", "plain"] = "tuned",
+        *,
+        scale: Literal["auto", "rows", "features", "none"] = "auto",
+        balance: float = 0.3,
+        random_state: Any = 0,
+    ) -> None:
+        self.C = C
+        self.thresholds = thresholds
+        self.scale = scale
+        self.balance = balance
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, held_out: Any = None) -> Self:
+        """Learn from X and y.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or frame, in memory or in Dask, of shape (N, M)
+        y : the same, of shape (N, L) with 0/1 or -1/+1, or of shape (N,) with classes
+        sample_weight : array of shape (N,), in memory or in Dask, optional
+            A row of weight 2 counts as two rows, and one of weight 0 as none.
+        held_out : array of bool of shape (N,), in memory or in Dask, optional
+            The rows to calibrate on, such as those that a selector was fitted without.
+        """
+        training, seed = self._open(X, y), draw_seed(self.random_state)
+        if sample_weight is not None:
+            weights = open_row_values(sample_weight, training.X, "sample_weight")
+            training = training._replace(weights=weights)
+        if held_out is None:
+            rows = choose_held_out(training.X, seed)
+        else:
+            rows = mark(map_chunks(np.greater, open_row_values(held_out, training.X, "held_out"), 0))
+            if not 0 < sum(rows.sizes) < training.n_rows:
+                raise ValueError("held_out must mark some of the rows, and not all of them.")
+        return self._fit_and_tune(training._replace(held_out=rows), seed)
+
+    def decision_function(self, X: Any) -> Any:
+        """(N, L) values that are linear in the features, and 0 at a probability of a half.
+
+        For two classes they are (N,), and above 0 for the second.
+        """
+        check_is_fitted(self)
+        if self.multilabel_ or len(self.classes_) != 2:
+            return self._apply(X, self._model()._replace(curve=None).scores)
+        sign = -1 if self._as_classes().flipped else 1
+        return self._apply(X, partial(_one_column, self._model()._replace(curve=None), sign))
+
+    @property
+    def coef_(self) -> csc_array:
+        """`weights_` is stored by feature, which is how a prediction reads it."""
+        return self.weights_.T
+
+    def _check_parameters(self) -> None:
+        if self.C != "auto":
+            check_number(self.C, 'C, unless "auto",', 1e-12, 1e12)
+        check_option(self.scale, "scale", ("auto", "rows", "features", "none"))
+        check_number(self.balance, "balance", 0, 1)
+
+    def _fit(self, training: Training, seed: int) -> Fit:
+        profile = profile_rows(training)
+        if not profile.sums.weight:
+            raise ValueError("sample_weight is zero for every row.")
+        self.label_counts_ = np.where(profile.positives > 0, training.positives, 0)
+        scaling, squared_length = self._scaling(training, profile)
+        self.unit_rows_ = self.needs_a_term_ = scaling.unit_rows
+        *first, last = (
+            LinearModel(*scaling.undo(weights), scaling.unit_rows)
+            for weights in train_svms(
+                shard_rows(training, profile, scaling),
+                self._objective(profile),
+                squared_length,
+                _TERM_PRUNING if scaling.unit_rows else Pruning(),
+                holds_out=training.held_out is not None,
+            )
+        )
+        calibration, scores = Calibration.usual(len(profile.positives)), None
+        self.n_held_out_ = 0
+        if training.held_out:
+            rows = training.only(training.held_out)
+            self.n_held_out_ = rows.n_rows
+            calibration, scores = self._calibrate(first[0], rows, profile)
+        self._keep_model(last, calibration)
+        return Fit(0.5, scores)
+
+    def _scaling(self, training: Training, profile: Profile) -> tuple[Scaling, float]:
+        """With the rows' mean squared length after it."""
+        if self.scale == "rows" or (self.scale == "auto" and profile.sums.are_terms):
+            return Scaling(unit_rows=True), 1
+        if self.scale == "none":
+            return Scaling(), profile.sums.squared_length
+        scaling, squared_length = standardize(training, profile)
+        return scaling.times(_SQUARED_LENGTH / (squared_length or 1)), _SQUARED_LENGTH
+
+    def _objective(self, profile: Profile) -> Objective:
+        total = profile.sums.weight
+        cost = max(_USUAL_COST, _LEAST_TOTAL_COST / total) if self.C == "auto" else self.C
+        sides = np.array([total - profile.positives, profile.positives]).clip(1e-9 * total)
+        costs = rounded(cost * (sides.max(axis=0) / sides) ** self.balance)
+        # A row that has nothing to do with a label then starts on its margin, and needs no step.
+        prior_bias = np.where(sides[1] > sides[0], 1.0, -1.0)
+        bias_scale = _TERM_BIAS_SCALE if self.unit_rows_ else 1
+        return Objective(len(profile.sums.columns), costs, prior_bias, bias_scale, chained=False)
+
+    def _calibrate(
+        self, model: LinearModel, rows: Training, profile: Profile
+    ) -> tuple[Calibration, Ranked]:
+        """With the held-out rows' calibrated scores."""
+        seen = self.label_counts_ > 0
+        model = model._replace(biases=np.where(seen, model.biases, _NEVER))
+        ranked = rank_rows(rows, partial(_margins, model, self.needs_a_term_))
+        scored = ranked.scores > _NEVER / 2
+        shares = np.maximum(profile.positives / profile.sums.weight, 1e-9)
+        calibration = calibrate(ranked, scored, shares)
+        scores = to_probabilities(calibration.decisions(ranked), calibration.curve)
+        return calibration, ranked.rescored(np.where(scored, scores.clip(max=SURE), NO_SCORE))
+
+    def _keep_model(self, model: LinearModel, calibration: Calibration) -> None:
+        self.weights_ = csr_array(model.weights * calibration.slopes)
+        if self.unit_rows_:  # Three digits are plenty, and a file takes them in two bytes.
+            self.weights_.data = self.weights_.data.astype(np.float16).astype(np.float32)
+        biases = model.biases * calibration.slopes + calibration.offsets
+        self.intercept_ = np.where(self.label_counts_ > 0, biases, _NEVER)
+        self.calibration_curve_ = calibration.curve
+
+    def _rank_held_out(self, training: Training, seed: int) -> None:
+        """Rows that were too few to hold out are too few to tune on."""
+
+    def _tunes(self, training: Training) -> bool:
+        return self.thresholds == "tuned" and self.multilabel_
+
+    def _model(self) -> LinearModel:
+        return LinearModel(self.weights_, self.intercept_, self.unit_rows_, self.calibration_curve_)
+
+
+def _margins(model: LinearModel, needs_a_term: bool, X: Matrix) -> Array:
+    margins = model.scores(X)
+    if needs_a_term:
+        margins[empty_rows(X)] = _NEVER
+    return margins
+
+
+def _one_column(model: LinearModel, sign: int, X: Matrix) -> Array:
+    return sign * model.scores(X)[:, 0]
