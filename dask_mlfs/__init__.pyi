@@ -9,8 +9,6 @@ from .classification import Classifier as Classifier
 from .classification import LinearClassifier as LinearClassifier
 from .classification import MLMLMClassifier as MLMLMClassifier
 from .classification import make_classifier as make_classifier
-from .datasets import reduce as reduce
-from .datasets import vectorize as vectorize
 from .evaluation import Comparison as Comparison
 from .evaluation import Evaluation as Evaluation
 from .evaluation import MultilabelStratifiedKFold as MultilabelStratifiedKFold
@@ -41,7 +39,10 @@ from .selection import fit_together as fit_together
 from .selection import make_selector as make_selector
 from .selection import partition as partition
 from .selection import score_features as score_features
+from .tagging import make_vectorizer as make_vectorizer
+from .tagging import reduce as reduce
 from .tagging import tag as tag
 from .tagging import train as train
 from .tagging import transform as transform
+from .tagging import vectorize as vectorize
 from .text import TextVectorizer as TextVectorizer

@@ -6,6 +6,7 @@ from collections import Counter
 from contextlib import suppress
 
 import dask
+import pytest
 from distributed import Client, LocalCluster, WorkerPlugin
 from numpy.testing import assert_allclose, assert_array_equal
 from samples import chunked

@@ -14,7 +14,13 @@ from dask_mlfs._blocks.chunks import Chunks, Reduction, listed, map_chunks, map_
 from dask_mlfs._blocks.containers import join_columns, restore, to_plain
 from dask_mlfs._blocks.graph import Lazy, call, share
 from dask_mlfs._blocks.run import capacity, compute, persist
-from dask_mlfs._core.cleaning import clean_features, clean_labels, clean_row_values, count_classes, indicate_classes
+from dask_mlfs._core.cleaning import (
+    clean_features,
+    clean_labels,
+    clean_weights,
+    count_classes,
+    indicate_classes,
+)
 from dask_mlfs._core.csr import Array, Matrix, slice_rows, stack_rows
 
 MAX_FEATURES = 2**30
@@ -125,13 +131,13 @@ def open_labels(Y: Any) -> Labels:
     )
 
 
-def open_row_values(values: Any, X: Chunks, name: str) -> Chunks:
-    """One number that is not negative for each row of X, in its chunks."""
-    source = open_rows(values)
+def open_weights(weights: Any, X: Chunks) -> Chunks:
+    """A `sample_weight`, checked, in the chunks of X."""
+    source = open_rows(weights)
     if source.width is not None:
-        raise ValueError(f"{name} must have one number for each row, not {source.width} column(s).")
-    _, chunks = aligned(X, source.chunks, names=("X", name))
-    return map_chunks(clean_row_values, chunks, chunks.places(), name)
+        raise ValueError(f"sample_weight must be 1-D, but it has {source.width} column(s).")
+    _, chunks = aligned(X, source.chunks, names=("X", "sample_weight"))
+    return map_chunks(clean_weights, chunks, chunks.places())
 
 
 def aligned(*inputs: Chunks, names: Sequence[str] = ("X", "Y", "ids")) -> list[Chunks]:

@@ -13,6 +13,7 @@ import dask
 from dask.sizeof import sizeof
 
 from dask_mlfs._blocks.graph import Lazy, call
+from dask_mlfs._blocks.inputs import deliver_lazily, open_rows
 from dask_mlfs._blocks.run import capacity, compute, persist, workers_see
 
 _MOST_IN_MEMORY = 2**29
@@ -66,3 +67,12 @@ def keep(values: Iterable[Lazy], title: str) -> list[Lazy]:
                 "(DASK_TEMPORARY_DIRECTORY) to shared storage."
             )
     return kept
+
+
+def keep_collection(data: Any) -> Any:
+    """A Dask collection as an array whose chunks are computed now, for many passes."""
+    if not dask.is_dask_collection(data):
+        return data
+    source = open_rows(data)
+    chunks = source.chunks._replace(parts=keep(source.chunks.parts, "keeping"))
+    return deliver_lazily(chunks, source, source.empty)

@@ -78,13 +78,16 @@ def cut_table(
     in_cache: bool = False,
 ) -> list[range]:
     """Ranges of a table's rows that make good tiles: enough for all threads, and none large."""
-    shared_out = max(
-        n_tables * n_rows * row_bytes // (per_thread * capacity.threads), _SMALLEST_TILE
-    )
     cached = max(_CACHED_TILE, _LEAST_TILE_ROWS * row_bytes) if in_cache else _LARGEST_TILE
-    tile_bytes = min(shared_out, cached, _LARGEST_TILE, capacity.memory // _TILE_SHARE)
+    tile_bytes = min(tile_room(n_tables * n_rows * row_bytes, capacity, per_thread), cached)
     step = max(-(-tile_bytes // row_bytes), 1)
     return [range(start, min(start + step, n_rows)) for start in range(0, n_rows, step)]
+
+
+def tile_room(table_bytes: float, capacity: Capacity, per_thread: int = 2) -> int:
+    """The bytes of a good tile."""
+    shared_out = max(int(table_bytes) // (per_thread * capacity.threads), _SMALLEST_TILE)
+    return min(shared_out, _LARGEST_TILE, capacity.memory // _TILE_SHARE)
 
 
 def sum_tiles(tiles: Sequence[Tile], chunk_bytes: Sequence[int], capacity: Capacity) -> list[Sweep]:

@@ -68,7 +68,9 @@ def _fit_lines(margins: Ranked, trials: Array, commonness: Array) -> tuple[Array
 
 def _fit_curve(decisions: Array, hits: Array, trials: Array) -> Array:
     """The log-odds at the `KNOTS`."""
-    steps, step = np.unique((decisions.clip(-30, 30) * _STEPS_PER_UNIT).round(), return_inverse=True)
+    steps, step = np.unique(
+        (decisions.clip(-30, 30) * _STEPS_PER_UNIT).round(), return_inverse=True
+    )
     hits, trials = (np.bincount(step.ravel(), each.ravel()) for each in (hits, trials))
 
     def spans(values: Array) -> Array:
@@ -77,7 +79,9 @@ def _fit_curve(decisions: Array, hits: Array, trials: Array) -> Array:
         return np.column_stack([run, np.ones(len(values))])
 
     usual = np.r_[np.ones(len(KNOTS) - 1), 0]
-    found = _fit_logistic(spans(steps / _STEPS_PER_UNIT), hits, trials, usual, np.full(len(usual), 4))
+    found = _fit_logistic(
+        spans(steps / _STEPS_PER_UNIT), hits, trials, usual, np.full(len(usual), 4)
+    )
     found[:-1] = found[:-1].clip(_LEAST_SLOPE)
     return spans(KNOTS) @ found
 

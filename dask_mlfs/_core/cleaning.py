@@ -66,13 +66,13 @@ def clean_labels(Y: Matrix, place: Place) -> csr_array:
     return labels
 
 
-def clean_row_values(values: Array, place: Place, name: str) -> Array:
-    """A chunk of weights or flags as floats."""
-    values = _numeric(values, name).astype(float)
+def clean_weights(values: Array, place: Place) -> Array:
+    """A chunk of sample weights as floats."""
+    values = _numeric(values, "sample_weight").astype(float)
     if (wrong := ~((values >= 0) & (values <= _LARGEST_WEIGHT))).any():
         row = int(wrong.argmax())
         raise ValueError(
-            f"{name} contains {values[row]} at {place.row(row)}. "
+            f"sample_weight contains {values[row]} at {place.row(row)}. "
             f"It must be from 0 to {_LARGEST_WEIGHT:g}."
         )
     return values

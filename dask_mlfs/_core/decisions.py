@@ -59,7 +59,9 @@ class Ranked(NamedTuple):
     def rescored(self, scores: Array) -> "Ranked":
         """The same labels with other scores, best first again."""
         order = np.argsort(-scores, axis=1, kind="stable")
-        labels, scores, hits = (np.take_along_axis(a, order, 1) for a in (self.labels, scores, self.hits))
+        labels, scores, hits = (
+            np.take_along_axis(a, order, 1) for a in (self.labels, scores, self.hits)
+        )
         return self._replace(labels=labels, scores=scores, hits=hits)
 
 

@@ -1,6 +1,7 @@
 """The one way that loops are compiled."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar, cast
 
 import numba
@@ -17,11 +18,20 @@ def kernel(function: Function) -> Function:
     Call a kernel from a plain function. Passed to Dask as a task, it is pickled and loses its
     disk cache.
     """
+    return _compile(function, fastmath=False)
+
+
+def unordered_kernel(function: Function) -> Function:
+    """A `kernel` whose sums may be taken in any order, which lets them use vector instructions."""
+    return _compile(function, fastmath={"reassoc"})
+
+
+def _compile(function: Function, fastmath: bool | set[str]) -> Function:
+    jit = partial(numba.njit, function, nogil=True, error_model="numpy", fastmath=fastmath)
     try:
-        compiled = numba.njit(function, nogil=True, error_model="numpy", cache=True)
+        return cast(Function, jit(cache=True))
     except RuntimeError:  # Both the package folder and the home folder are read-only.
-        compiled = numba.njit(function, nogil=True, error_model="numpy")
-    return cast(Function, compiled)
+        return cast(Function, jit())
 
 
 def _prefetch(_context: Any, array: Any, index: Any) -> Any:

@@ -48,4 +48,6 @@ def _distinct(rows: Shard) -> Shard:
     keys, examples, groups = np.unique(rows.keys, return_index=True, return_inverse=True)
     weights = np.bincount(groups, rows.weights, len(keys))
     kept = examples[weights > 0]
-    return Shard(rows.keys[kept], rows.X[kept], rows.Y[kept], weights[weights > 0], rows.held_out[kept])
+    return Shard(
+        rows.keys[kept], rows.X[kept], rows.Y[kept], weights[weights > 0], rows.held_out[kept]
+    )

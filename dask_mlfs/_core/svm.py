@@ -167,7 +167,14 @@ def _visit(shard: Shard, order: Array, block: _Block, W: Array, old: Alphas) -> 
 
 @kernel
 def _epoch(
-    X: Rows, Y: Rows, weights: Array, order: Array, block: _Block, W: Array, old: Alphas, new: Alphas
+    X: Rows,
+    Y: Rows,
+    weights: Array,
+    order: Array,
+    block: _Block,
+    W: Array,
+    old: Alphas,
+    new: Alphas,
 ) -> int:
     """One step for each row in `order` and each label. Gives the number of rows that moved."""
     width, bias = W.shape[1], W[-1]

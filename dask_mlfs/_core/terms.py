@@ -156,7 +156,9 @@ def _only(counted: Counted, kept: Array) -> Counted:
 def _merge_equal(counted: Counted) -> Counted:
     encoded = pc.dictionary_encode(counted.terms)
     terms, counts = encoded.dictionary, counted.counts
-    merged = assemble(counts.data, encoded.indices.to_numpy()[counts.indices], counts.indptr, len(terms))
+    merged = assemble(
+        counts.data, encoded.indices.to_numpy()[counts.indices], counts.indptr, len(terms)
+    )
     merged.sum_duplicates()
     return Counted(terms, merged)
 

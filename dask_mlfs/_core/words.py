@@ -98,7 +98,8 @@ def _split(
             elif role == SUFFIX:
                 size = filled - ends[n_words]
                 joins = script != SEPARATOR and (
-                    script == SUFFIX or (script == LETTER and _is_suffix(text, at, stop, roles, size))
+                    script == SUFFIX
+                    or (script == LETTER and _is_suffix(text, at, stop, roles, size))
                 )
                 role = SUFFIX if joins else SEPARATOR
             else:

@@ -17,10 +17,10 @@ from dask_mlfs._core.levels import Levels
 from dask_mlfs._core.scaling import Scaling
 from dask_mlfs._core.svm import Objective
 from dask_mlfs._passes.linear import Profile, shard_rows
-from dask_mlfs._passes.svm import Pruning, train_svms
-from dask_mlfs._passes.training import Training
 from dask_mlfs._passes.partitions import gather, split
 from dask_mlfs._passes.survey import Corpus
+from dask_mlfs._passes.svm import Pruning, train_svms
+from dask_mlfs._passes.training import Training
 
 _CERTAIN = 40
 """The margin of a label that never varied."""

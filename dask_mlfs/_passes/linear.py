@@ -23,13 +23,15 @@ class Profile(NamedTuple):
     """(L,)"""
     sizes: list[int]
     """Each chunk's `shard_size`."""
+    are_terms: bool
 
 
 def profile_rows(training: Training) -> Profile:
     """One read of X and Y."""
     positives = map_reduce(Reduction(_weigh_labels, add_fields), training.Y, training.weights)
     sizes = listed(map_chunks(_size, training.X))
-    return Profile(*compute([_sum_features(training, None), positives, sizes], "measuring"))
+    sums, counts, own = compute([_sum_features(training, None), positives, sizes], "measuring")
+    return Profile(sums, counts, own, training.is_text or sums.are_terms)
 
 
 def standardize(training: Training, profile: Profile) -> tuple[Scaling, float]:

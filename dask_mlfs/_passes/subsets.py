@@ -1,12 +1,12 @@
 """Some rows of the data, marked where they lie, and the stratified folds that mark them."""
 
 from operator import getitem
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from dask_mlfs._blocks.chunks import Chunks, listed, map_chunks, n_rows
-from dask_mlfs._blocks.inputs import aligned
+from dask_mlfs._blocks.inputs import Source, aligned, deliver
 from dask_mlfs._blocks.run import compute, persist
 from dask_mlfs._passes.survey import Strata, count_positives, survey_strata
 
@@ -21,6 +21,15 @@ class Subset(NamedTuple):
         """These rows of `data`, in order. Any chunks do, but unknown lengths take a read."""
         masks, data = aligned(self.masks, data)
         return Chunks(map_chunks(getitem, data, masks).parts, self.sizes)
+
+    def take(self, source: Source) -> Any:
+        """These rows of a user's input, in memory if it was, and else in Dask."""
+        return deliver(self.of(source.chunks), source, source.empty)
+
+    def others(self) -> "Subset":
+        """The rows that it leaves out."""
+        sizes = np.diff(self.masks.bounds) - self.sizes
+        return Subset(map_chunks(np.logical_not, self.masks), sizes.tolist())
 
 
 def mark(masks: Chunks) -> Subset:
@@ -42,5 +51,4 @@ def deal_folds(Y: Chunks, n_folds: int, seed: int) -> Chunks:
 def hold_out(folds: Chunks, fold: int) -> tuple[Subset, Subset]:
     """The rows outside one fold, and those in it. Recut `folds` like X first, to leave X uncut."""
     held = mark(map_chunks(np.equal, folds, fold))
-    others = (np.diff(folds.bounds) - held.sizes).tolist()
-    return Subset(map_chunks(np.logical_not, held.masks), others), held
+    return held.others(), held

@@ -19,7 +19,7 @@ from dask_mlfs._blocks.graph import Lazy, call, share
 from dask_mlfs._blocks.inputs import Labels, Source, require_same_rows
 from dask_mlfs._blocks.run import compute
 from dask_mlfs._core.columns import Columns, describe_columns, merge_columns
-from dask_mlfs._core.csr import Array, to_csr
+from dask_mlfs._core.csr import Array, take_columns, to_csr
 from dask_mlfs._core.distinct import Distinct, distinct_rows, merge_distinct
 from dask_mlfs._core.levels import QUANTILE_SAMPLE, Levels, find_levels, ungraded
 from dask_mlfs._core.strata import Deck, count_strata, deal, pack_label_sets, rank_labels
@@ -68,6 +68,20 @@ class Corpus(NamedTuple):
     @property
     def n_features(self) -> int:
         return len(self.columns.present)
+
+    def narrow(self, features: Array) -> "Corpus":
+        """The same rows with only some `features`, which are ascending. It takes no read."""
+        columns = Columns(self.n_rows, *(field[features] for field in self.columns[1:]))
+        sample = self.sample._replace(rows=take_columns(self.sample.rows, features))
+        share_kept = columns.present.sum() / max(self.columns.present.sum(), 1)
+        return self._replace(
+            X=map_chunks(take_columns, self.X, share(features)),
+            chunk_bytes=[int(share_kept * nbytes) + 1 for nbytes in self.chunk_bytes],
+            columns=columns,
+            sample=sample,
+            levels=find_levels(columns, sample),
+            memo={},
+        )
 
 
 def survey(features: Source, labels: Labels, stratify: bool = False, grade: bool = True) -> Corpus:

@@ -27,6 +27,8 @@ class Training(NamedTuple):
     n_unlabelled: int
     weights: Chunks | None = None
     held_out: Subset | None = None
+    is_text: bool = False
+    """Whether the features are known to be terms."""
 
     @property
     def X(self) -> Chunks:
@@ -49,7 +51,7 @@ class Training(NamedTuple):
         """Some of the rows."""
         features = self.features._replace(chunks=rows.of(self.X))
         subset = open_training(features, self.labels._replace(chunks=rows.of(self.Y)))
-        return subset._replace(weights=self.weights and rows.of(self.weights))
+        return subset._replace(weights=self.weights and rows.of(self.weights), is_text=self.is_text)
 
 
 def open_training(features: Source, labels: Labels) -> Training:

@@ -17,7 +17,7 @@ from dask_mlfs._blocks.chunks import map_chunks
 from dask_mlfs._blocks.containers import in_order
 from dask_mlfs._blocks.estimator import check_count, check_features, check_option, draw_seed
 from dask_mlfs._blocks.graph import share
-from dask_mlfs._blocks.inputs import Labels, deliver, open_labels, open_rows
+from dask_mlfs._blocks.inputs import Labels, aligned, deliver, open_labels, open_rows
 from dask_mlfs._blocks.run import compute
 from dask_mlfs._core import decisions
 from dask_mlfs._core.cleaning import indicate_classes
@@ -25,6 +25,7 @@ from dask_mlfs._core.csr import Array, Matrix, stack_rows
 from dask_mlfs._core.decisions import Ranked, merge_ranked
 from dask_mlfs._core.thresholds import choose_thresholds
 from dask_mlfs._passes.held_out import rank_rows, rows_in_a_chunk
+from dask_mlfs._passes.subsets import Subset, mark
 from dask_mlfs._passes.training import Training, folds, open_training
 
 _N_FOLDS = 5
@@ -98,7 +99,9 @@ class Classifier(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         rule = decisions.Rule(self.thresholds_, self.at_least_one_)
         tag = partial(decisions.indicators, rule, self.label_dtype_)
-        return self._apply(X, self._scorer(tag if self.multilabel_ else self._as_classes().best, True))
+        return self._apply(
+            X, self._scorer(tag if self.multilabel_ else self._as_classes().best, True)
+        )
 
     def predict_proba(self, X: Any) -> Any:
         """(N, L) label scores from 0 to 1 or, if y was 1-D, each class's share of them.
@@ -106,7 +109,9 @@ class Classifier(ClassifierMixin, BaseEstimator):
         Those of `LinearClassifier` are calibrated probabilities. The others only rank labels.
         """
         check_is_fitted(self)
-        return self._apply(X, self._scorer(np.asarray if self.multilabel_ else self._as_classes().shares))
+        return self._apply(
+            X, self._scorer(np.asarray if self.multilabel_ else self._as_classes().shares)
+        )
 
     def predict_top(self, X: Any, n: int = 5) -> Any:
         """(N, n) each row's best labels or classes, best first, as positions in `classes_`."""
@@ -140,6 +145,13 @@ class Classifier(ClassifierMixin, BaseEstimator):
         check_option(self.thresholds, "thresholds", ("plain", "tuned"))
         return open_training(check_features(self, X, reset=True), open_labels(y))
 
+    def _fit_in_tagger(self, X: Any, y: Any, held_out: Subset | None, is_text: bool) -> Self:
+        """`fit`, with the rows that earlier steps were fitted without, if there are any."""
+        training = self._open(X, y)._replace(is_text=is_text)
+        if held_out:
+            training = training._replace(held_out=mark(aligned(training.X, held_out.masks)[1]))
+        return self._fit_and_tune(training, draw_seed(self.random_state))
+
     def _fit_and_tune(self, training: Training, seed: int) -> Self:
         held_out = self._fit_plainly(training, seed).held_out
         if self._tunes(training):
@@ -154,7 +166,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         self.classes_ = np.arange(len(labels.names)) if labels.classes is None else labels.classes
         self.label_names_, self.label_counts_ = labels.names, training.positives
         self.label_dtype_ = labels.dtype.str
-        self.at_least_one_ = False
+        self.at_least_one_, self.needs_a_term_ = False, training.is_text
         fit = self._fit(training, seed)
         self.thresholds_ = np.where(self.label_counts_ > 0, fit.threshold, 1.0)
         return fit
@@ -220,7 +232,9 @@ class Classifier(ClassifierMixin, BaseEstimator):
         Scores that are used `to_tag` leave out the rows that may get no label.
         """
         needs_a_term = to_tag and self.multilabel_ and self.needs_a_term_
-        return partial(decisions.answer, self._model(), self.label_counts_ > 0, needs_a_term, decide)
+        return partial(
+            decisions.answer, self._model(), self.label_counts_ > 0, needs_a_term, decide
+        )
 
     def _apply(self, X: Any, function: Callable[[Matrix], Array]) -> Any:
         features = check_features(self, X, reset=False)

@@ -12,8 +12,8 @@ from dask_mlfs._blocks.run import compute
 from dask_mlfs._core.chain import Chain, Foreign, Linear, Neighbours
 from dask_mlfs._core.distances import index_points
 from dask_mlfs._core.levels import MAX_LEVELS, Levels, find_levels
-from dask_mlfs._passes import chain
 from dask_mlfs._core.scaling import Scaling
+from dask_mlfs._passes import chain
 from dask_mlfs._passes.linear import Profile, profile_rows, standardize
 from dask_mlfs._passes.survey import Corpus, survey
 from dask_mlfs._passes.training import Training
@@ -88,7 +88,7 @@ class ChainClassifier(Classifier):
 
     def _fit(self, training: Training, seed: int) -> Fit:
         profile = profile_rows(training)
-        self.needs_a_term_, self.n_rows_used_ = profile.sums.are_terms, training.n_rows
+        self.needs_a_term_, self.n_rows_used_ = profile.are_terms, training.n_rows
         if self.base in ("svm", "vote"):
             self.svm_weights_ = chain.train_svm(training, profile, *self._scale(training, profile))
         if self.base == "svm":
@@ -123,8 +123,11 @@ class ChainClassifier(Classifier):
         """For the SVM: a scaling, the rows' mean squared length after it, and the cost."""
         if self.C != "auto":
             return Scaling(), profile.sums.squared_length, self.C
-        if profile.sums.are_terms:
-            scaling, length = Scaling(factors=np.ones(len(profile.sums.columns))), profile.sums.squared_length
+        if profile.are_terms:
+            scaling, length = (
+                Scaling(factors=np.ones(len(profile.sums.columns))),
+                profile.sums.squared_length,
+            )
         else:
             scaling, length = standardize(training, profile)
         stiffness = 2 if self.thresholds == "tuned" else 8

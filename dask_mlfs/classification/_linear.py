@@ -7,9 +7,8 @@ import numpy as np
 from scipy.sparse import csc_array, csr_array
 from sklearn.utils.validation import check_is_fitted
 
-from dask_mlfs._blocks.chunks import map_chunks
 from dask_mlfs._blocks.estimator import check_number, check_option, draw_seed
-from dask_mlfs._blocks.inputs import open_row_values
+from dask_mlfs._blocks.inputs import open_weights
 from dask_mlfs._core.calibration import Calibration, calibrate, to_probabilities
 from dask_mlfs._core.csr import Array, Matrix
 from dask_mlfs._core.decisions import NO_SCORE, SURE, Ranked, empty_rows
@@ -18,7 +17,6 @@ from dask_mlfs._core.scaling import Scaling, rounded
 from dask_mlfs._core.svm import Objective
 from dask_mlfs._passes.held_out import choose_held_out, rank_rows
 from dask_mlfs._passes.linear import Profile, profile_rows, shard_rows, standardize
-from dask_mlfs._passes.subsets import mark
 from dask_mlfs._passes.svm import Pruning, train_svms
 from dask_mlfs._passes.training import Training
 from dask_mlfs.classification._base import Classifier, Fit
@@ -38,7 +36,7 @@ class LinearClassifier(Classifier):
     """One linear SVM for each label, with calibrated probabilities. It learns from every row.
 
     About a tenth of the rows are held out for most of the fit. They calibrate the scores and set
-    the thresholds, and then join the other rows.
+    the thresholds, and then join the other rows. `train` keeps them from the selector too.
 
     Parameters
     ----------
@@ -94,7 +92,7 @@ class LinearClassifier(Classifier):
         self.balance = balance
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, held_out: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn from X and y.
 
         Parameters
@@ -103,20 +101,11 @@ class LinearClassifier(Classifier):
         y : the same, of shape (N, L) with 0/1 or -1/+1, or of shape (N,) with classes
         sample_weight : array of shape (N,), in memory or in Dask, optional
             A row of weight 2 counts as two rows, and one of weight 0 as none.
-        held_out : array of bool of shape (N,), in memory or in Dask, optional
-            The rows to calibrate on, such as those that a selector was fitted without.
         """
-        training, seed = self._open(X, y), draw_seed(self.random_state)
+        training = self._open(X, y)
         if sample_weight is not None:
-            weights = open_row_values(sample_weight, training.X, "sample_weight")
-            training = training._replace(weights=weights)
-        if held_out is None:
-            rows = choose_held_out(training.X, seed)
-        else:
-            rows = mark(map_chunks(np.greater, open_row_values(held_out, training.X, "held_out"), 0))
-            if not 0 < sum(rows.sizes) < training.n_rows:
-                raise ValueError("held_out must mark some of the rows, and not all of them.")
-        return self._fit_and_tune(training._replace(held_out=rows), seed)
+            training = training._replace(weights=open_weights(sample_weight, training.X))
+        return self._fit_and_tune(training, draw_seed(self.random_state))
 
     def decision_function(self, X: Any) -> Any:
         """(N, L) values that are linear in the features, and 0 at a probability of a half.
@@ -141,12 +130,16 @@ class LinearClassifier(Classifier):
         check_number(self.balance, "balance", 0, 1)
 
     def _fit(self, training: Training, seed: int) -> Fit:
+        training = training._replace(
+            held_out=training.held_out or choose_held_out(training.X, seed)
+        )
         profile = profile_rows(training)
         if not profile.sums.weight:
             raise ValueError("sample_weight is zero for every row.")
         self.label_counts_ = np.where(profile.positives > 0, training.positives, 0)
         scaling, squared_length = self._scaling(training, profile)
-        self.unit_rows_ = self.needs_a_term_ = scaling.unit_rows
+        self.unit_rows_ = scaling.unit_rows
+        self.needs_a_term_ |= scaling.unit_rows
         *first, last = (
             LinearModel(*scaling.undo(weights), scaling.unit_rows)
             for weights in train_svms(
@@ -168,7 +161,7 @@ class LinearClassifier(Classifier):
 
     def _scaling(self, training: Training, profile: Profile) -> tuple[Scaling, float]:
         """With the rows' mean squared length after it."""
-        if self.scale == "rows" or (self.scale == "auto" and profile.sums.are_terms):
+        if self.scale == "rows" or (self.scale == "auto" and profile.are_terms):
             return Scaling(unit_rows=True), 1
         if self.scale == "none":
             return Scaling(), profile.sums.squared_length

@@ -10,9 +10,9 @@ from dask_mlfs._blocks.graph import share
 from dask_mlfs._blocks.run import capacity, require_room
 from dask_mlfs._core import mlm
 from dask_mlfs._core.csr import Array
+from dask_mlfs._core.decisions import rank_scores
 from dask_mlfs._core.distances import index_points, scale_columns
 from dask_mlfs._core.scorers import find_scorer
-from dask_mlfs._core.decisions import rank_scores
 from dask_mlfs._passes.mlm import (
     CHOOSERS,
     Budget,

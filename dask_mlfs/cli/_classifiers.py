@@ -10,9 +10,9 @@ def add_classifier_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--classifier",
         action=FittingOption,
-        default="svm",
+        default="linear",
         metavar="NAME",
-        help="a chain of svm (the default), knn, nb or their vote; or mlm or adaboost",
+        help="linear (the default); a chain of svm, knn, nb or their vote; or mlm or adaboost",
     )
     parser.add_argument(
         "--thresholds",

@@ -16,6 +16,16 @@ class FittingOption(argparse.Action):
         vars(options).setdefault("fitting_flags", []).append(option_string)
 
 
+class FittingFlag(argparse.BooleanOptionalAction):
+    """A `FittingOption` that is written --name or --no-name."""
+
+    def __call__(
+        self, parser: Any, options: argparse.Namespace, value: Any, option_string: str | None = None
+    ) -> None:
+        super().__call__(parser, options, value, option_string)
+        vars(options).setdefault("fitting_flags", []).append(option_string)
+
+
 def load_fitted(options: argparse.Namespace) -> Any:
     if flags := getattr(options, "fitting_flags", None):
         raise ValueError(f"A saved model is fitted already, so it takes no {' or '.join(flags)}.")

@@ -7,7 +7,7 @@ from typing import Any
 
 import dask_mlfs as mlfs
 from dask_mlfs.cli._data import read_data
-from dask_mlfs.cli._fitting import FittingOption
+from dask_mlfs.cli._fitting import FittingFlag, FittingOption
 from dask_mlfs.cli._scheduler import positive
 
 _PARAMETERS = (
@@ -16,23 +16,33 @@ _PARAMETERS = (
     "max_features",
     "analyzer",
     "ngram_range",
+    "pieces",
+    "token_pattern",
     "stop_words",
     "weighting",
+    "sublinear_tf",
 )
 
 
 def add_text_options(parser: argparse.ArgumentParser) -> None:
-    add = partial(
-        parser.add_argument_group("terms, for raw text").add_argument, action=FittingOption
-    )
+    defaults = "train, evaluate and compare choose these to suit the text; other verbs count words"
+    group = parser.add_argument_group("terms, for raw text", defaults)
+    add = partial(group.add_argument, action=FittingOption)
     limit: dict[str, Any] = {"type": count_or_share, "metavar": "N"}
     add("--min-df", **limit, help="the fewest documents, or their share, for a term")
     add("--max-df", **limit, help="the most documents, or their share, for a term")
     add("--max-features", type=positive, metavar="N", help="keep the N most used")
-    add("--analyzer", choices=("word", "char", "char_wb"), help="default word")
+    add(
+        "--analyzer",
+        choices=("auto", "word", "char", "char_wb"),
+        help="default auto: words in any script",
+    )
     add("--ngrams", dest="ngram_range", type=lengths, metavar="LOW-HIGH", help="such as 1-2")
+    add("--pieces", action=FittingFlag, help="whether pieces of words are terms too")
+    add("--token-pattern", metavar="REGEX", help="your own rule for what a word is")
     add("--stop-words", metavar="FILE", help="a file of words, or english")
-    add("--weighting", choices=("count", "binary", "tfidf"), help="default count")
+    add("--weighting", choices=("count", "binary", "tfidf"))
+    add("--sublinear-tf", action=FittingFlag, help="whether tf-idf takes 1 + log(count)")
 
 
 def count_or_share(text: str) -> int | float:
@@ -46,16 +56,24 @@ def lengths(text: str) -> tuple[int, int]:
     return int(low or 1), int(high)
 
 
-def make_vectorizer(options: argparse.Namespace, data: "mlfs.Dataset") -> "mlfs.TextVectorizer":
+def make_vectorizer(
+    options: argparse.Namespace, data: "mlfs.Dataset"
+) -> "mlfs.TextVectorizer | None":
+    """For a tagger, if the data is text."""
+    given = _given_parameters(options, data)
+    return mlfs.make_vectorizer(data.X, **given) if data.is_text else None
+
+
+def _given_parameters(options: argparse.Namespace, data: "mlfs.Dataset") -> dict[str, Any]:
     given = {name: value for name in _PARAMETERS if (value := getattr(options, name)) is not None}
     if given and not data.is_text:
         raise ValueError(f"{', '.join(given)}: these apply to raw text, and the data is numeric.")
     if given.get("stop_words", "english") != "english":
         given["stop_words"] = Path(given["stop_words"]).read_text("utf-8-sig").lower().split()
-    return mlfs.TextVectorizer(**given)
+    return given
 
 
 def read_features(options: argparse.Namespace) -> "mlfs.Dataset":
     """The data, as terms if it is text."""
     data = read_data(options)
-    return mlfs.vectorize(data, make_vectorizer(options, data))
+    return mlfs.vectorize(data, mlfs.TextVectorizer(**_given_parameters(options, data)))

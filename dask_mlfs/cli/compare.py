@@ -24,14 +24,14 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("what to compare", "lists have commas between").add_argument
     listed: dict[str, Any] = {"type": names, "metavar": "NAMES"}
     add("--method", **listed, default="dmmc,ig", help="as for select; default %(default)s")
-    add("-k", type=counts, default="100", help="counts, fractions or auto; default %(default)s")
-    add("--classifier", **listed, default="svm", help="as for train; default %(default)s")
+    add("-k", type=counts, default="auto", help="counts, fractions or auto; default %(default)s")
+    add("--classifier", **listed, default="linear", help="as for train; default %(default)s")
     add("--baselines", **listed, default="all,random,frequent", help="default %(default)s; or ''")
     add(
         "--thresholds",
-        choices=("plain", "tuned"),
-        default="plain",
-        help="the classifier's own (the default), or tuned with up to five more fits in each fold",
+        choices=("tuned", "plain"),
+        default="tuned",
+        help="as for train; default %(default)s",
     )
     add("--folds", type=positive, default=5, help="default 5")
     add("--seed", type=int, default=0, help="for every random choice; default 0")
@@ -46,7 +46,6 @@ def run(options: argparse.Namespace) -> None:
         mlfs.io.table_suffix(options.output)
     report = plan_report(options, "write_comparison_report", "Methods compared on")
     data = read_data(options)
-    vectorizer = make_vectorizer(options, data)
     comparison = mlfs.compare(
         data.X,
         data.Y,
@@ -54,7 +53,7 @@ def run(options: argparse.Namespace) -> None:
         options.k,
         options.classifier,
         cv=options.folds,
-        vectorizer=vectorizer if data.is_text else None,
+        vectorizer=make_vectorizer(options, data),
         baselines=options.baselines,
         thresholds=options.thresholds,
         feature_names=None if data.is_text else data.feature_names,

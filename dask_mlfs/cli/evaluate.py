@@ -74,8 +74,7 @@ def _fit_and_test(options: argparse.Namespace) -> "mlfs.Evaluation":
 
     steps = [make_optional_selector(options), make_classifier(options)]
     data = read_data(options)
-    vectorizer = make_vectorizer(options, data)
-    model = make_pipeline(*filter(None, [vectorizer if data.is_text else None, *steps]))
+    model = make_pipeline(*filter(None, [make_vectorizer(options, data), *steps]))
     test = None
     if options.test:
         held_out = read_data(argparse.Namespace(**vars(options) | {"data": options.test}), data)

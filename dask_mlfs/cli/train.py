@@ -4,7 +4,7 @@ import argparse
 
 import dask_mlfs as mlfs
 from dask_mlfs.cli._classifiers import add_classifier_options, make_classifier
-from dask_mlfs.cli._data import add_data_options
+from dask_mlfs.cli._data import add_data_options, read_data
 from dask_mlfs.cli._methods import add_method_options, make_optional_selector
 from dask_mlfs.cli._output import (
     add_json_option,
@@ -13,7 +13,7 @@ from dask_mlfs.cli._output import (
     require_free,
     save_model,
 )
-from dask_mlfs.cli._text import add_text_options, read_features
+from dask_mlfs.cli._text import add_text_options, make_vectorizer
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -30,13 +30,14 @@ def run(options: argparse.Namespace) -> None:
     require_free(options)
     selector = make_optional_selector(options)
     classifier = make_classifier(options)
-    data = read_features(options)
-    save_model(options, mlfs.train(data, selector, classifier))
+    data = read_data(options)
+    vectorizer = make_vectorizer(options, data)
+    save_model(options, mlfs.train(data, vectorizer, selector, classifier))
     if options.json:
         print_json(
             {
                 "n_samples": data.X.shape[0],
-                "n_features": len(data.feature_names),
+                "n_features": len(vectorizer.terms_ if vectorizer else data.feature_names),
                 "n_selected": classifier.n_features_in_,
                 "n_labels": len(data.label_names),
             }

@@ -1,6 +1,8 @@
 """`compare`: methods, feature counts and classifiers, cross-validated."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -9,13 +11,22 @@ from sklearn.base import clone
 
 from dask_mlfs._blocks.estimator import check_option, draw_seed
 from dask_mlfs._blocks.inputs import open_rows
+from dask_mlfs._blocks.keep import keep_collection
 from dask_mlfs._core.csr import Array
-from dask_mlfs.classification import make_classifier
+from dask_mlfs.classification import LinearClassifier, make_classifier
 from dask_mlfs.evaluation._baselines import ALL, BASELINES, Baseline
 from dask_mlfs.evaluation._comparison import Comparison, tabulate
-from dask_mlfs.evaluation._folds import Fold, column_names, folds_of, kept
-from dask_mlfs.evaluation._trial import fit_and_score, require_classifier
+from dask_mlfs.evaluation._folds import Fold, column_names, folds_of
+from dask_mlfs.evaluation._trial import require_classifier, time_and_score
 from dask_mlfs.selection import Selector, fit_together, make_selector
+from dask_mlfs.tagging import make_vectorizer
+from dask_mlfs.tagging._fit import (
+    SelectionRows,
+    apply_steps,
+    fit_classifier,
+    rescaling,
+    selection_rows,
+)
 from dask_mlfs.text import TextVectorizer
 
 
@@ -32,19 +43,20 @@ def compare(
     X: Any,
     Y: Any,
     methods: Any = ("dmmc", "ig"),
-    n_features: Any = 100,
-    classifiers: Any = "svm",
+    n_features: Any = "auto",
+    classifiers: Any = "linear",
     *,
     cv: int = 5,
     vectorizer: TextVectorizer | None = None,
     baselines: Sequence[str] = BASELINES,
-    thresholds: str = "plain",
+    thresholds: str = "tuned",
     feature_names: Sequence[str] | None = None,
     random_state: Any = 0,
 ) -> Comparison:
     """Cross-validate each method, at each feature count, with each classifier.
 
-    The vocabulary, the selection and the classifier are fitted on each fold's training rows alone.
+    The vocabulary, the selection and the classifier are fitted on each fold's training rows alone,
+    as `train` would fit them. With the defaults, the row of "dmmc" measures what `train` gives.
 
     Parameters
     ----------
@@ -60,10 +72,10 @@ def compare(
     cv : int
         The number of stratified folds.
     vectorizer : TextVectorizer, optional
-        For text. By default a plain one.
+        For text. By default that of `make_vectorizer`.
     baselines : list of {"all", "random", "frequent"}
-    thresholds : {"plain", "tuned"}
-        For classifiers given by name. Tuning takes up to five more fits in each fold.
+    thresholds : {"tuned", "plain"}
+        For classifiers given by name.
     feature_names : list of str, optional
         For numeric X. By default a frame's columns, or x0, x1, ...
     random_state : int, RandomState or None
@@ -94,25 +106,51 @@ def compare(
         raise ValueError("There is nothing to compare. Give a method, a count and a classifier.")
     for model in models.values():
         require_classifier(model, X)
+    if not vectorizer and open_rows(X).width is None:
+        X = keep_collection(X)  # Choosing a vectorizer reads it too.
     vectorizer = _vectorizer_for(X, vectorizer)
     columns = np.empty(0) if vectorizer else column_names(X, feature_names, "x")
 
     trials, chosen, candidates = [], [], set[str]()
     for number, fold in enumerate(folds_of(X, Y, cv, seed, vectorizer)):
-        names = columns if fold.terms is None else fold.terms
+        names = fold.vectorizer.terms_ if fold.vectorizer else columns
         candidates.update(names)
-        selections = _select(selectors, counts, fold) + [_Selection(ALL, ALL)] * (ALL in baselines)
-        for method, count, selector, seconds in selections:
-            key = {"method": method, "n_features": count}
-            chosen += [key | {"fold": number} | each for each in _best(selector, names)]
-            reduced = _reduce(fold, selector)
-            for name, model in models.items():
-                setting = {"classifier": name, "fold": number}
-                size = {"n_selected": reduced.X_train.shape[1]}
-                measures, times = fit_and_score(model, reduced)
-                spent = {"select_seconds": seconds} | times
-                trials.append(key | setting | size | measures.summary() | spent)
+        for position, group in enumerate(_by_selection_rows(models)):
+            rows = selection_rows(next(iter(group.values())), fold.X_train, fold.Y_train)
+            everything = [_Selection(ALL, ALL)] * (ALL in baselines)
+            for selection in _select(selectors, counts, rows) + everything:
+                key = {"method": selection.method, "n_features": selection.n_features}
+                best = () if position else _best(selection.selector, names)
+                chosen += [key | {"fold": number} | each for each in best]
+                for name, found in _try_classifiers(group, selection, rows, fold):
+                    trials.append(key | {"classifier": name, "fold": number} | found)
     return tabulate(trials, chosen, len(candidates))
+
+
+def _by_selection_rows(models: dict[str, Any]) -> list[dict[str, Any]]:
+    """Classifiers share their selections, unless they hold out different rows from them."""
+    groups: dict[Any, dict[str, Any]] = defaultdict(dict)
+    for name, model in models.items():
+        holds_out = isinstance(model, LinearClassifier)
+        groups[model.random_state if holds_out else None][name] = model
+    return list(groups.values())
+
+
+def _try_classifiers(
+    models: dict[str, Any], selection: _Selection, rows: SelectionRows, fold: Fold
+) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each classifier's name, with its measures and times on the selected features."""
+    if selection.selector:
+        steps = [selection.selector, *rescaling([selection.selector], fold.vectorizer)]
+        X_train, X_test = (keep_collection(apply_steps(steps, X)) for X in fold[:2])
+        fold = fold._replace(X_train=X_train, X_test=X_test)
+    for name, model in models.items():
+        fit = partial(
+            fit_classifier, clone(model), fold.X_train, fold.Y_train, rows, fold.vectorizer
+        )
+        measures, times = time_and_score(fit, fold)
+        size = {"n_selected": fold.X_train.shape[1]}
+        yield name, size | measures.summary() | {"select_seconds": selection.seconds} | times
 
 
 def _listed(given: Any) -> list[Any]:
@@ -147,11 +185,13 @@ def _selectors(methods: Any, baselines: Sequence[str], seed: int) -> dict[str, S
 def _vectorizer_for(X: Any, vectorizer: Any) -> TextVectorizer | None:
     if not isinstance(vectorizer, TextVectorizer | None):
         raise ValueError(f"vectorizer must be a TextVectorizer, not {type(vectorizer).__name__}.")
-    return vectorizer or (TextVectorizer() if open_rows(X).width is None else None)
+    return vectorizer or (make_vectorizer(X) if open_rows(X).width is None else None)
 
 
-def _select(methods: dict[str, Selector], counts: list[Any], fold: Fold) -> list[_Selection]:
-    width = fold.X_train.shape[1]
+def _select(
+    methods: dict[str, Selector], counts: list[Any], rows: SelectionRows
+) -> list[_Selection]:
+    width = rows.X.shape[1]
     selectors = {
         (method, count): clone(selector).set_params(
             n_features_to_select=min(count, width) if isinstance(count, int | np.integer) else count
@@ -159,16 +199,9 @@ def _select(methods: dict[str, Selector], counts: list[Any], fold: Fold) -> list
         for method, selector in methods.items()
         for count in counts
     }
-    seconds = fit_together(list(selectors.values()), fold.X_train, fold.Y_train)
+    seconds = fit_together(list(selectors.values()), rows.X, rows.Y)
     timed = zip(selectors.items(), seconds, strict=True)
     return [_Selection(*key, selector, spent) for (key, selector), spent in timed]
-
-
-def _reduce(fold: Fold, selector: Selector | None) -> Fold:
-    if selector is None:
-        return fold
-    X_train, X_test = (kept(selector.transform(X)) for X in (fold.X_train, fold.X_test))
-    return fold._replace(X_train=X_train, X_test=X_test)
 
 
 def _best(selector: Selector | None, names: Array) -> Iterator[dict[str, Any]]:

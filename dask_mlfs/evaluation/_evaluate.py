@@ -66,7 +66,7 @@ def evaluate(
     Parameters
     ----------
     model : classifier or Pipeline
-        It is left as it is. Copies of it are fitted, every step on training rows alone.
+        It is left as it is. Copies of it are fitted as by `train`, on training rows alone.
     X, Y : array, sparse matrix or frame, in memory or in Dask
         X may be text, if the pipeline starts with a vectorizer.
     cv : int or "prefit"

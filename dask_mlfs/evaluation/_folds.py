@@ -3,15 +3,14 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-import dask
 import numpy as np
 
 from dask_mlfs._blocks.chunks import Chunks, listed, map_chunks, n_rows
-from dask_mlfs._blocks.inputs import Source, aligned, deliver, deliver_lazily, open_rows, open_texts
-from dask_mlfs._blocks.keep import keep
+from dask_mlfs._blocks.inputs import aligned, open_rows, open_texts
+from dask_mlfs._blocks.keep import keep_collection
 from dask_mlfs._blocks.run import compute
 from dask_mlfs._core.csr import Array
-from dask_mlfs._passes.subsets import Subset, hold_out
+from dask_mlfs._passes.subsets import hold_out
 from dask_mlfs.evaluation._split import MultilabelStratifiedKFold
 from dask_mlfs.text import TextVectorizer
 from dask_mlfs.text._tokenized import tokenize
@@ -24,8 +23,8 @@ class Fold(NamedTuple):
     X_test: Any
     Y_train: Any
     Y_test: Any
-    terms: Array | None = None
-    """The vocabulary of the training rows, if it was made here."""
+    vectorizer: TextVectorizer | None = None
+    """Fitted on the training rows, if X was text and holds its terms now."""
 
 
 def folds_of(
@@ -36,31 +35,22 @@ def folds_of(
     With a `vectorizer`, X is text, and each fold has the terms of its own training rows.
     """
     splitter = MultilabelStratifiedKFold(n_folds, random_state)
-    Y = kept(Y)
+    Y = keep_collection(Y)
     dealt, labels = splitter._deal(Y), open_rows(Y)
     tokens = tokenize(vectorizer, open_texts(X)) if vectorizer else None
-    features = tokens.texts if tokens else open_rows(kept(X))
+    features = tokens.texts if tokens else open_rows(keep_collection(X))
     rows = _with_lengths(tokens.counted) if tokens else features.chunks
     rows, dealt = aligned(rows, dealt)
     features = features._replace(chunks=rows)
     labels = labels._replace(chunks=aligned(rows, labels.chunks)[1])
     for fold in range(n_folds):
         train, test = hold_out(dealt, fold)
-        Y_train, Y_test = _take(labels, train), _take(labels, test)
+        Y_train, Y_test = train.take(labels), test.take(labels)
         if tokens:
-            X_train, X_test, terms = tokens.vectorize(train, test)
-            yield Fold(kept(X_train), kept(X_test), Y_train, Y_test, terms)
+            X_train, X_test, fitted = tokens.vectorize(train, test)
+            yield Fold(keep_collection(X_train), keep_collection(X_test), Y_train, Y_test, fitted)
         else:
-            yield Fold(_take(features, train), _take(features, test), Y_train, Y_test)
-
-
-def kept(data: Any) -> Any:
-    """A Dask collection as an array whose chunks are computed now, for many passes."""
-    if not dask.is_dask_collection(data):
-        return data
-    source = open_rows(data)
-    chunks = source.chunks._replace(parts=keep(source.chunks.parts, "keeping"))
-    return deliver_lazily(chunks, source, source.empty)
+            yield Fold(train.take(features), test.take(features), Y_train, Y_test)
 
 
 def column_names(data: Any, given: Sequence[str] | None, prefix: str) -> Array:
@@ -71,10 +61,6 @@ def column_names(data: Any, given: Sequence[str] | None, prefix: str) -> Array:
     if len(given) != width:
         raise ValueError(f"There are {len(given)} names for {width} column(s).")
     return np.array(list(map(str, given)), object)
-
-
-def _take(source: Source, rows: Subset) -> Any:
-    return deliver(rows.of(source.chunks), source, source.empty)
 
 
 def _with_lengths(counted: Chunks) -> Chunks:

@@ -1,5 +1,7 @@
 """One model on one fold."""
 
+from collections.abc import Callable
+from functools import partial
 from time import perf_counter
 from typing import Any, NamedTuple
 
@@ -14,6 +16,7 @@ from dask_mlfs.classification import Classifier
 from dask_mlfs.evaluation._folds import Fold
 from dask_mlfs.evaluation._measure import measure
 from dask_mlfs.evaluation._measures import Measures
+from dask_mlfs.tagging._fit import fit_tagger
 
 
 class Trial(NamedTuple):
@@ -27,9 +30,17 @@ class Trial(NamedTuple):
 
 
 def fit_and_score(model: Any, fold: Fold) -> Trial:
-    """Fit a copy of `model` on the training rows, and measure it on the test rows."""
+    """Fit a copy of `model` as `train` would, and measure it on the test rows."""
+    steps = clone(model).steps if isinstance(model, Pipeline) else [("only", clone(model))]
+    given = [step for _, step in steps if step not in (None, "passthrough")]
+    fit = partial(fit_tagger, given, fold.X_train, fold.Y_train, fold.vectorizer)
+    return time_and_score(fit, fold)
+
+
+def time_and_score(fit: Callable[[], Any], fold: Fold) -> Trial:
+    """Measure the model that `fit` gives on the test rows."""
     start = perf_counter()
-    fitted = clone(model).fit(fold.X_train, fold.Y_train)
+    fitted = fit()
     fitting = perf_counter() - start
     measures, seconds = score(fitted, fold.X_test, fold.Y_test)
     return Trial(measures, {"fit_seconds": fitting, **seconds})

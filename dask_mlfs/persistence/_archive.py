@@ -14,6 +14,7 @@ MAX_ARRAY_BYTES = 2**34
 PLAIN_KINDS = "biufUSMm"
 
 _MANIFEST = "manifest.json"
+_MOST_DEFLATED = 2**20
 _MOST_INFLATION = {ZIP_STORED: 1, ZIP_DEFLATED: 1032}
 
 
@@ -25,8 +26,9 @@ def write_archive(file: IO[bytes], manifest: dict[str, Any], arrays: list[Array]
         archive.writestr(ZipInfo(_MANIFEST), text, ZIP_DEFLATED)
         for number, array in enumerate(arrays):
             entry = ZipInfo(f"{number}.npy")
-            # Deflating weights takes seconds and saves little.
-            entry.compress_type = ZIP_STORED if array.dtype.kind == "f" else ZIP_DEFLATED
+            # Deflating many weights, or their indices, takes seconds and saves little.
+            deflates = array.nbytes <= _MOST_DEFLATED or array.dtype.kind not in "fi"
+            entry.compress_type = ZIP_DEFLATED if deflates else ZIP_STORED
             with archive.open(entry, "w", force_zip64=True) as stream:
                 npy.write_array(stream, array, version=(1, 0), allow_pickle=False)
 

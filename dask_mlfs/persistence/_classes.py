@@ -9,12 +9,18 @@ import numpy as np
 
 from dask_mlfs._core.csr import Array
 from dask_mlfs._core.levels import Levels
-from dask_mlfs.classification import AdaBoostMHClassifier, ChainClassifier, MLMLMClassifier
+from dask_mlfs.classification import (
+    AdaBoostMHClassifier,
+    ChainClassifier,
+    LinearClassifier,
+    MLMLMClassifier,
+)
 from dask_mlfs.persistence._archive import PLAIN_KINDS
 from dask_mlfs.persistence._fields import (
     Field,
     Sizes,
     array,
+    either,
     floats,
     indices,
     integers,
@@ -85,12 +91,14 @@ _CLASSIFIER = _INPUT | {
     "label_counts_": integers("L"),
     "thresholds_": floats("L"),
     "at_least_one_": scalar("b"),
+    "needs_a_term_": optional(scalar("b")),
 }
 
 FIELDS: dict[type, dict[str, Field]] = {
     TextVectorizer: {
         "terms_": strings("M"),
         "idf_": optional(floats("M")),
+        **reported("n_candidates_"),
         "text_columns_": optional(strings("columns")),
     },
     RangeScaler: {
@@ -108,12 +116,25 @@ FIELDS: dict[type, dict[str, Field]] = {
         **reported("scorer_clusters_", "redundant_with_"),
         "global_weights_": floats("M"),
         "candidates_": indices("C", below="M"),
-        "label_correlations_": floats("C L"),
+        "label_correlations_": either(floats("C L"), sparse("C L")),
+        "best_labels_": optional(
+            such_that(integers("M"), lambda best, sizes: (best < sizes["L"]).all())
+        ),
     },
     KruskalFIDSelector: {
         **_SELECTOR,
         **reported("n_clusters_", "cluster_centers_", "cluster_counts_", "silhouettes_"),
         **reported("fid_b_", "fid_curve_"),
+    },
+    LinearClassifier: {
+        **_CLASSIFIER,
+        **reported("n_held_out_"),
+        "weights_": sparse("M L"),
+        "intercept_": floats("L"),
+        "unit_rows_": scalar("b"),
+        "calibration_curve_": such_that(
+            floats("axes knots"), lambda _, sizes: sizes["axes"] == 2 and sizes["knots"]
+        ),
     },
     MLMLMClassifier: {
         **_CLASSIFIER,

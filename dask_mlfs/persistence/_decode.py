@@ -34,12 +34,13 @@ def decode(node: Any, archive: ArchiveReader) -> Any:
             return np.fromiter(decode(items, archive), object)
         case {"scalar": int(number)}:
             return archive.array(number).reshape(())[()]
-        case {"array": int(number)}:
-            return archive.array(number)
-        case {"strings": [int(text), int(lengths)]}:
-            return _strings(archive.array(text), archive.array(lengths))
-        case {"csr": [int(data), int(indices), int(indptr), int(width)]}:
-            return _csr(archive.array(data), archive.array(indices), archive.array(indptr), width)
+        case {"array": entry}:
+            return _array(entry, archive)
+        case {"strings": [text, lengths]}:
+            return _strings(_array(text, archive), _array(lengths, archive))
+        case {"csr": [data, indices, indptr, int(width)]}:
+            data, indices, indptr = (_array(each, archive) for each in (data, indices, indptr))
+            return _csr(data, indices, indptr, width)
         case {"random": list(state)}:
             return _random_state(*decode(state, archive))
         case {"scorer": str(name)}:
@@ -53,6 +54,15 @@ def decode(node: Any, archive: ArchiveReader) -> Any:
             )
             return _estimator(name, parameters, attributes)
     raise ValueError(f"{reprlib.repr(node)} means nothing in a manifest")
+
+
+def _array(entry: Any, archive: ArchiveReader) -> Array:
+    match entry:
+        case int(number):
+            return archive.array(number)
+        case [int(number), str(name)] if np.dtype(name).kind in "fiu":
+            return archive.array(number).astype(name, casting="safe")
+    raise ValueError(f"{reprlib.repr(entry)} names no array")
 
 
 def _estimator(name: str, parameters: dict[str, Any], attributes: dict[str, Any]) -> Any:

@@ -13,6 +13,8 @@ from dask_mlfs._core.scorers import Scorer, find_scorer
 from dask_mlfs.persistence._archive import PLAIN_KINDS
 from dask_mlfs.persistence._classes import FIELDS, require_sound
 
+_SMALLER_TYPES = {"f": ("f2", "f4"), "i": ("i1", "i2", "i4"), "u": ("u1", "u2", "u4")}
+
 
 @dataclass(frozen=True)
 class UnsavedScorer:
@@ -49,11 +51,11 @@ class Encoder:
             case set() | frozenset():
                 return {"set": self.encode(sorted(value), fitted)}
             case np.ndarray() if value.dtype.kind in PLAIN_KINDS:
-                return {"array": self._keep(value)}
+                return {"array": self._keep_small(value)}
             case np.ndarray(ndim=1):
                 return self._objects(value.tolist())
             case csr_array():
-                parts = map(self._keep, (value.data, value.indices, value.indptr))
+                parts = map(self._keep_small, (value.data, value.indices, value.indptr))
                 return {"csr": [*parts, int(value.shape[1])]}
             case np.random.RandomState():
                 return {"random": self.encode(list(value.get_state())[1:])}
@@ -76,13 +78,20 @@ class Encoder:
         self.arrays.append(array)
         return len(self.arrays) - 1
 
+    def _keep_small(self, array: Array) -> int | list[Any]:
+        """With its own type beside its number, if a smaller type holds the same values."""
+        for smaller in map(np.dtype, _SMALLER_TYPES.get(array.dtype.kind, ())):
+            if smaller.itemsize < array.itemsize and _holds(smaller, array):
+                return [self._keep(array.astype(smaller)), array.dtype.name]
+        return self._keep(array)
+
     def _objects(self, items: list[Any]) -> Any:
         if not all(isinstance(each, str) for each in items):
             return {"objects": self.encode(items)}
         # NumPy's own strings pad each to the longest, and drop NULs at the end.
         text = np.frombuffer("".join(items).encode("utf-8", "surrogatepass"), np.uint8)
         lengths = np.fromiter(map(len, items), np.uint32)
-        return {"strings": [self._keep(text), self._keep(lengths)]}
+        return {"strings": [self._keep(text), self._keep_small(lengths)]}
 
     def _estimator(self, estimator: Any, fitted: bool) -> Any:
         learned = {name: value for name, value in vars(estimator).items() if name.endswith("_")}
@@ -102,3 +111,9 @@ class Encoder:
                 "Fit the model first, and it is saved with the scorer's name alone."
             )
         return {"scorer": name}
+
+
+def _holds(smaller: np.dtype[Any], array: Array) -> bool:
+    """The first values are tried alone, since they nearly always settle it."""
+    with np.errstate(over="ignore"):
+        return all(np.array_equal(part.astype(smaller), part) for part in (array.flat[:64], array))

@@ -70,6 +70,10 @@ def such_that(field: Field, holds: Callable[[Any, Sizes], Any]) -> Field:
     return Field(lambda value, sizes: field.fits(value, sizes) and bool(holds(value, sizes)))
 
 
+def either(first: Field, second: Field) -> Field:
+    return Field(lambda value, sizes: first.fits(value, sizes) or second.fits(value, sizes))
+
+
 def or_none(field: Field) -> Field:
     return Field(lambda value, sizes: value is None or field.fits(value, sizes))
 

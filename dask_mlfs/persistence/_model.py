@@ -18,7 +18,7 @@ from dask_mlfs.persistence._decode import decode
 from dask_mlfs.persistence._encode import Encoder
 
 FORMAT = "dask-mlfs model"
-VERSION = 1
+VERSION = 2
 
 # What zipfile, json, NumPy and SciPy raise on bytes that they did not write.
 _DAMAGE = (

@@ -17,6 +17,7 @@ from dask_mlfs._blocks.graph import share
 from dask_mlfs._blocks.inputs import Source, deliver, open_labels
 from dask_mlfs._core.csr import Array, Matrix
 from dask_mlfs._core.ranking import ranking
+from dask_mlfs._passes.marginal import count_for_rare
 from dask_mlfs._passes.shared import Plan
 from dask_mlfs._passes.survey import Corpus, survey
 from dask_mlfs.selection._served import correlate, strongest_labels
@@ -25,7 +26,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _FEWEST_AUTOMATIC = 10
-MOST_AUTOMATIC = 1000
+USUAL_MOST = 1000
+"""Past this many, only the evidence of rare features makes "auto" go on."""
 
 
 class _LazyTransform:
@@ -105,6 +107,12 @@ class Selector(_LazyTransform, SelectorMixin, BaseEstimator):
             table["labels"] = [[labels[label] for label in own] for own in table["labels"]]
         return table
 
+    def _narrow(self, kept: Array) -> None:
+        """Forget the features that were not selected, so that it takes the `kept` ones alone."""
+        self.scores_, self.ranking_ = self.scores_[kept].astype(np.float32), self.ranking_[kept]
+        self.n_features_in_ = len(kept)
+        vars(self).pop("label_scores_", None)
+
     def _details(self, best: Array) -> dict[str, Any]:
         """More columns for `report`, with `labels` by number."""
         return {}
@@ -153,10 +161,10 @@ class Selector(_LazyTransform, SelectorMixin, BaseEstimator):
 
 
 def automatic_count(corpus: Corpus, wanted: int | None = None) -> int:
-    """`wanted`, or else a fifth of the features that vary, within the limits of "auto"."""
+    """`wanted`, or else a fifth of the features that vary, or more if rare features add to them."""
     varying = int(corpus.columns.varying.sum())
-    count = varying // 5 if wanted is None else wanted
-    return max(min(varying, int(np.clip(count, _FEWEST_AUTOMATIC, MOST_AUTOMATIC))), 1)
+    count = max(min(varying // 5, USUAL_MOST) if wanted is None else wanted, _FEWEST_AUTOMATIC)
+    return max(min(varying, max(count, count_for_rare(corpus, count))), 1)
 
 
 def _requested_count(wanted: Any, n_features: int) -> int | None:

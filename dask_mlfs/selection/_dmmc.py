@@ -6,16 +6,21 @@ from typing import Any, Literal
 import numpy as np
 
 from dask_mlfs._blocks.estimator import check_count, check_number, check_option
-from dask_mlfs._core.csr import Array
+from dask_mlfs._core.conditional import choose_conditional
+from dask_mlfs._core.csr import Array, to_dense
 from dask_mlfs._core.ensemble import global_weights
 from dask_mlfs._core.ranking import best_first
-from dask_mlfs._core.redundancy import Choice, choose_conditional, choose_pairwise
+from dask_mlfs._core.redundancy import Choice, choose_pairwise
 from dask_mlfs._passes.gram import measure_candidates
+from dask_mlfs._passes.marginal import count_for_rare, marginal_gains
+from dask_mlfs._passes.shared import Plan
 from dask_mlfs._passes.survey import Corpus
-from dask_mlfs.selection._base import MOST_AUTOMATIC, automatic_count
+from dask_mlfs.selection._base import USUAL_MOST, automatic_count
 from dask_mlfs.selection._ensemble import PAPER_SCORERS, EnsembleSelector
-from dask_mlfs.selection._served import strongest_labels
+from dask_mlfs.selection._served import strongest_labels, strongest_only
 
+_LARGE_TABLE = 2**22
+"""Features times labels. Above it, screening the features costs less than scoring them all."""
 _LEAST_LIST_LENGTH = 1000
 _USUAL_CANDIDATES = 2500
 _MOST_CANDIDATES = 13_000
@@ -134,8 +139,15 @@ class DMMCEFS(EnsembleSelector):
         ]
 
     def labels_served(self, feature: int, limit: int = 3) -> Array:
-        """The labels that a candidate goes with, or against, over half as strongly as its best."""
-        return strongest_labels(self.label_correlations_[self.candidates_ == feature], limit)
+        """The labels that a candidate goes with, or against, over half as strongly as its best.
+
+        For a feature that was selected after the picks, it is the best label alone.
+        """
+        row = self.candidates_.searchsorted(feature)
+        if feature in self.candidates_[row : row + 1]:
+            return strongest_labels(to_dense(self.label_correlations_[row : row + 1]), limit)
+        best = self.best_labels_[[feature]] if hasattr(self, "best_labels_") else np.empty(0, int)
+        return best[best >= 0]
 
     def _details(self, best: Array) -> dict[str, Any]:
         return {"weight": self.global_weights_[best], "labels": list(map(self.labels_served, best))}
@@ -149,56 +161,111 @@ class DMMCEFS(EnsembleSelector):
         if self.max_candidates is not None:
             check_count(self.max_candidates, "max_candidates")
 
+    def _plan(self, corpus: Corpus, seed: int) -> Plan | None:
+        return None if self._n_screened(corpus) else super()._plan(corpus, seed)
+
+    def _n_screened(self, corpus: Corpus) -> int | None:
+        """How many features the scorers see, if a table of all of them would be large."""
+        built_in = all(isinstance(scorer, str) for scorer in self.scorers)
+        wanted = 2 * max(self.max_candidates or _USUAL_CANDIDATES, self.list_length or 0)
+        cells = corpus.n_features * len(corpus.positives)
+        large = cells > _LARGE_TABLE and corpus.n_features > 2 * wanted
+        return wanted if self.redundancy == "conditional" and built_in and large else None
+
     def _rank(self, corpus: Corpus, k: int | None, seed: int) -> tuple[Array, Array, int]:
-        most = k or MOST_AUTOMATIC
-        length = max(2 * most, _LEAST_LIST_LENGTH)
-        ensemble = self._combine(corpus, length, seed, self.merge_threshold)
-        self.scorer_clusters_ = ensemble.clusters
-        self.global_weights_ = global_weights(ensemble.tally, corpus.n_features)
-        order = best_first(self.global_weights_)
-        heavy = order[self.global_weights_[order] > self.weight_threshold]
-        choice = self._choose(corpus, heavy, most)
-
-        kept = self.candidates_[choice.kept]
+        conditional = self.redundancy == "conditional"
+        # This comes first, so that its read serves the screen too.
+        for_rare = 0 if k else count_for_rare(corpus, above=USUAL_MOST)
+        most = min(k or USUAL_MOST, USUAL_MOST) if conditional else k or max(for_rare, USUAL_MOST)
+        choice = self._weigh_and_choose(corpus, most, seed)
+        picks, dropped = self.candidates_[choice.kept], choice.redundant_with >= 0
         scores = np.zeros(corpus.n_features)
-        scores[kept] = choice.scores
-        dropped = choice.redundant_with >= 0
+        scores[picks] = choice.scores
         self.redundant_with_ = np.full(corpus.n_features, -1)
-        self.redundant_with_[self.candidates_[dropped]] = self.candidates_[
-            choice.redundant_with[dropped]
-        ]
-        if k is None:
-            distinct = int(corpus.columns.varying.sum() - dropped.sum())
-            k = max(min(automatic_count(corpus, choice.n_useful), distinct), 1)
-        rest = order[np.isin(order, kept, invert=True)]
-        return (
-            scores,
-            np.r_[kept, rest[np.argsort(self.redundant_with_[rest] >= 0, kind="stable")]],
-            k,
-        )
+        stand_ins = self.candidates_[choice.redundant_with[dropped]]
+        self.redundant_with_[self.candidates_[dropped]] = stand_ins
 
-    def _choose(self, corpus: Corpus, heavy: Array, k: int) -> Choice:
-        """Set the candidates from the `heavy` features, best first, and run the rule on them."""
+        if k is None:
+            k = automatic_count(corpus, choice.n_useful)
+            last = choice.copies if conditional and k > USUAL_MOST else dropped
+            k = max(min(k, int(corpus.columns.varying.sum() - last.sum())), 1)
+        if conditional and k > USUAL_MOST:
+            return (
+                scores,
+                self._continue(corpus, picks, self.candidates_[choice.copies], k, scores),
+                k,
+            )
+        return scores, _after(picks, best_first(self.global_weights_), self.redundant_with_ >= 0), k
+
+    def _continue(
+        self, corpus: Corpus, picks: Array, copies: Array, k: int, scores: Array
+    ) -> Array:
+        """All features, with those after the `picks` by their gain alone. It adds their `scores`."""
+        gains = marginal_gains(corpus)[0]
+        is_copy = np.isin(np.arange(corpus.n_features), copies)
+        order = _after(picks, best_first(gains.by_feature), is_copy)
+        later = order[len(picks) : k]
+        later = later[~is_copy[later] & (gains.by_feature[later] > 0)]
+        if len(later) and len(picks):
+            scores[later] = (
+                scores[picks[-1]] * gains.by_feature[later] / gains.by_feature[later].max()
+            )
+        self.redundant_with_[later] = -1
+        self.best_labels_ = gains.best_label
+        return order
+
+    def _weigh_and_choose(self, corpus: Corpus, k: int, seed: int) -> Choice:
+        """Run both layers and then the rule, on all the features or on those that pass the screen."""
+        features = np.arange(corpus.n_features)
+        self.global_weights_ = np.zeros(corpus.n_features)
+        if count := self._n_screened(corpus):
+            features = np.sort(best_first(marginal_gains(corpus)[0].by_feature, count))
+            corpus = corpus.narrow(features)
+        ensemble = self._combine(corpus, max(2 * k, _LEAST_LIST_LENGTH), seed, self.merge_threshold)
+        self.scorer_clusters_ = ensemble.clusters
+        self.global_weights_[features] = weights = global_weights(ensemble.tally, len(features))
+        candidates, choice = self._choose(corpus, weights, k)
+        self.candidates_ = features[candidates]
+        return choice
+
+    def _choose(self, corpus: Corpus, weights: Array, k: int) -> tuple[Array, Choice]:
+        """The candidates, which are the heaviest features, and the rule's choice among them."""
         room = self.max_candidates or min(max(_USUAL_CANDIDATES, k + k // 4), _MOST_CANDIDATES)
-        heavy = heavy[:room]
+        heavy = best_first(weights, room)
+        heavy = heavy[weights[heavy] > self.weight_threshold]
         if self.redundancy == "pairwise":  # Its Gram matrix has a row for each level.
-            heavy = heavy[
-                : corpus.levels.marks(heavy)[1][: max(room, _MOST_CANDIDATES)].max(initial=0) + 1
-            ]
-        self.candidates_ = np.sort(heavy)
+            owner_of_level = corpus.levels.marks(heavy)[1]
+            last_that_fits = owner_of_level[: max(room, _MOST_CANDIDATES)].max(initial=0)
+            heavy = heavy[: last_that_fits + 1]
+        candidates = np.sort(heavy)
         if not len(heavy):
             self.label_correlations_ = np.empty((0, len(corpus.positives)), np.float32)
-            return Choice(heavy, np.empty(0), heavy)
-        weights = self.global_weights_[self.candidates_]
+            return candidates, Choice(heavy, np.empty(0), heavy, heavy > 0)
         if self.redundancy == "conditional":
-            gram, moments = measure_candidates(corpus, self.candidates_)
-            choice = choose_conditional(gram, moments, weights, k)
+            gram, moments = measure_candidates(corpus, candidates)
+            choice = choose_conditional(gram, moments, weights[candidates], k)
         else:
-            marks, owners = corpus.levels.marks(self.candidates_)
-            gram, moments = measure_candidates(corpus, self.candidates_, marks)
-            order = self.candidates_.searchsorted(heavy)
+            marks, owners = corpus.levels.marks(candidates)
+            gram, moments = measure_candidates(corpus, candidates, marks)
+            order, limit = candidates.searchsorted(heavy), self.redundancy_threshold
             choice = choose_pairwise(
-                gram, owners, corpus.n_rows, weights, order, k, self.redundancy_threshold
+                gram, owners, corpus.n_rows, weights[candidates], order, k, limit
             )
         self.label_correlations_ = moments.correlations().astype(np.float32)
-        return choice
+        return candidates, choice
+
+    def _narrow(self, kept: Array) -> None:
+        super()._narrow(kept)
+        rows = np.flatnonzero(np.isin(self.candidates_, kept))
+        self.label_correlations_ = strongest_only(self.label_correlations_[rows])
+        self.candidates_ = kept.searchsorted(self.candidates_[rows])
+        self.global_weights_ = self.global_weights_[kept].astype(np.float32)
+        self.redundant_with_ = np.full(len(kept), -1)
+        if hasattr(self, "best_labels_"):
+            self.best_labels_ = self.best_labels_[kept]
+
+
+def _after(picks: Array, order: Array, last: Array) -> Array:
+    """The `picks`, then the other features in `order`, but those that are marked `last` last."""
+    rest = order[np.isin(order, picks, invert=True)]
+    return np.r_[picks, rest[np.argsort(last[rest], kind="stable")]]

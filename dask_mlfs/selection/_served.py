@@ -3,9 +3,11 @@
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from dask_mlfs._blocks.inputs import open_features, open_labels
-from dask_mlfs._core.csr import Array
+from dask_mlfs._core.csr import Array, to_csr
+from dask_mlfs._core.decisions import top_labels
 from dask_mlfs._core.scorers import LabelScorer
 from dask_mlfs._core.tables import LabelTable
 from dask_mlfs._markup import first_names
@@ -38,8 +40,17 @@ def correlate(X: Any, Y: Any, label_names: Array) -> Array:
 def strongest_labels(correlations: Array, limit: int = 3) -> Array:
     """The labels that a feature goes with, or against, over half as strongly as with its best."""
     strength = np.abs(correlations).ravel()
-    strongest = np.argsort(-strength, kind="stable")[:limit]
+    strongest = top_labels(limit, strength[None])[0]
     return strongest[2 * strength[strongest] > strength.max(initial=0)]
+
+
+def strongest_only(correlations: Array) -> csr_array:
+    """Each row without the values that `strongest_labels` would not name."""
+    kept = np.zeros_like(correlations)
+    for own, row in zip(kept, correlations, strict=True):
+        labels = strongest_labels(row)
+        own[labels] = row[labels]
+    return to_csr(kept)
 
 
 def _pearson(table: LabelTable) -> Array:

@@ -1,7 +1,9 @@
 """Whole models on whole data sets, with the names of features and labels kept in step."""
 
 from dask_mlfs.tagging._apply import transform
+from dask_mlfs.tagging._defaults import make_vectorizer
+from dask_mlfs.tagging._derive import reduce, vectorize
 from dask_mlfs.tagging._tag import tag
 from dask_mlfs.tagging._train import train
 
-__all__ = ["tag", "train", "transform"]
+__all__ = ["make_vectorizer", "reduce", "tag", "train", "transform", "vectorize"]

@@ -7,10 +7,11 @@ from dataclasses import replace
 from typing import Any
 
 from dask_mlfs._blocks.steps import space_of, steps_of
-from dask_mlfs.datasets import reduce
 from dask_mlfs.io import Dataset
 from dask_mlfs.io._align import align_features
 from dask_mlfs.selection import Selector
+from dask_mlfs.tagging._derive import reduce
+from dask_mlfs.tagging._fit import UnitRows
 from dask_mlfs.text import TextVectorizer
 
 
@@ -48,7 +49,11 @@ def _through(step: Any, data: Dataset) -> Dataset:
     if isinstance(step, Selector):
         return reduce(data, step)
     is_vectorizer = isinstance(step, TextVectorizer)
-    if not hasattr(step, "transform") or (is_vectorizer and not data.is_text):
+    if is_vectorizer and not data.is_text:
+        # A corpus's tf-idf rows were scaled over all the candidates, and not the selected ones.
+        rescales = hasattr(step, "n_candidates_") and step.weighting == "tfidf"
+        return replace(data, X=UnitRows().transform(data.X), vectorizer=None) if rescales else data
+    if not hasattr(step, "transform"):
         return data
     return replace(
         data,

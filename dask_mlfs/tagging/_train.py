@@ -1,41 +1,67 @@
 """`train`: from a `Dataset` to a fitted pipeline that knows its columns."""
 
+from copy import copy
 from typing import Any
 
 import numpy as np
 from sklearn.pipeline import Pipeline, make_pipeline
 
 from dask_mlfs._blocks.steps import name_columns, steps_of
+from dask_mlfs.classification import Classifier, LinearClassifier
 from dask_mlfs.io import Dataset
+from dask_mlfs.selection import DMMCEFS, Selector
+from dask_mlfs.tagging._defaults import make_vectorizer
+from dask_mlfs.tagging._fit import UnitRows, fit_tagger
 from dask_mlfs.text import TextVectorizer
 
 
 def train(data: Dataset, *steps: Any) -> Pipeline:
-    """Fit `steps` in turn, and give a pipeline that knows the names of its features and labels.
+    """Fit a tagger, or any `steps` in turn, as a pipeline that knows its features and labels.
+
+    A selector is fitted without the rows that calibrate a `LinearClassifier` after it. A pipeline
+    of a vectorizer, a selector and a classifier holds only the selected terms, in copies of the
+    first two steps.
 
     Parameters
     ----------
     data : Dataset
-        Text gets a plain `TextVectorizer`, unless the steps start with one. A prepared corpus
-        gets the one that made it, so the pipeline takes raw text.
+        Text gets a vectorizer, unless the steps start with one: that of `make_vectorizer` before a
+        classifier, and else a plain one. A prepared corpus gets the one that made it, so the
+        pipeline takes raw text.
     *steps : estimators
-        They are fitted in place. None is skipped.
+        By default `DMMCEFS` and `LinearClassifier`, as for the `train` command. They are fitted in
+        place. None is skipped.
 
     Examples
     --------
     >>> import dask_mlfs as mlfs
-    >>> model = mlfs.train(mlfs.datasets.make_text(200), mlfs.FilterSelector("chi2"))
+    >>> model = mlfs.train(mlfs.datasets.make_text(200))
     >>> list(model.named_steps)
-    ['textvectorizer', 'filterselector']
+    ['textvectorizer', 'dmmcefs', 'linearclassifier']
     """
     given = [step for step in steps if step is not None]
+    if not steps:
+        given = [DMMCEFS(random_state=0), LinearClassifier(random_state=0)]
     if data.is_text and not (given and isinstance(steps_of(given[0])[0], TextVectorizer)):
-        given.insert(0, TextVectorizer())
-    make_pipeline(*given).fit(data.X, data.Y)
+        classifies = given and hasattr(given[-1], "predict")
+        given.insert(0, make_vectorizer(data.X) if classifies else TextVectorizer())
+    made_by = None
     if data.vectorizer:
-        given.insert(0, TextVectorizer.from_state(data.vectorizer, data.feature_names))
-    model = make_pipeline(*given)
+        made_by = TextVectorizer.from_state(data.vectorizer, data.feature_names)
+    fitted = [made_by, *(step for _, step in fit_tagger(given, data.X, data.Y, made_by).steps)]
+    model = make_pipeline(*(step for step in fitted if not isinstance(step, UnitRows | None)))
     name_columns(model, data.feature_names, data.label_names)
     if data.text_columns and isinstance(first := steps_of(model)[0], TextVectorizer):
         first.text_columns_ = np.array(data.text_columns, object)
+    return _with_selected_terms_alone(model)
+
+
+def _with_selected_terms_alone(model: Pipeline) -> Pipeline:
+    match [step for _, step in model.steps]:
+        case [TextVectorizer() as vectorizer, Selector() as selector, Classifier() as classifier]:
+            kept = selector.get_support(indices=True)
+            vectorizer, selector = copy(vectorizer), copy(selector)
+            vectorizer._narrow(kept)
+            selector._narrow(kept)
+            return make_pipeline(vectorizer, selector, classifier)
     return model

@@ -21,8 +21,8 @@ class Tokenized(NamedTuple):
     texts: Source
     counted: Chunks
 
-    def vectorize(self, train: Subset, test: Subset) -> tuple[Any, Any, Array]:
-        """Both sets of rows in the vocabulary of the first, and its terms."""
+    def vectorize(self, train: Subset, test: Subset) -> tuple[Any, Any, TextVectorizer]:
+        """Both sets of rows in the vocabulary of the first, and its vectorizer."""
         vectorizer = clone(self.vectorizer)
         sides = [
             map_chunks(_take_documents, self.counted, rows.masks)._replace(lengths=rows.sizes)
@@ -30,7 +30,7 @@ class Tokenized(NamedTuple):
         ]
         vectorizer._learn(sides[0])
         X_train, X_test = (vectorizer._weigh(side, self.texts) for side in sides)
-        return X_train, X_test, vectorizer.terms_
+        return X_train, X_test, vectorizer
 
 
 def tokenize(vectorizer: TextVectorizer, texts: Source) -> Tokenized:

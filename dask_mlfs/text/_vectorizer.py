@@ -65,6 +65,8 @@ class TextVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
         Each column's term, sorted.
     idf_ : ndarray of shape (M,)
         For tf-idf only.
+    n_candidates_ : int
+        In a tagger that holds only its selected terms, how many there were to select from.
 
     Examples
     --------
@@ -155,12 +157,19 @@ class TextVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
     def _is_tfidf(self) -> bool:
         return self.weighting == "tfidf"
 
+    def _narrow(self, kept: Array) -> None:
+        """Forget all but some terms. Tf-idf rows then have length 1 over those."""
+        self.n_candidates_, self.terms_ = len(self.terms_), self.terms_[kept]
+        if self._is_tfidf:
+            self.idf_ = self.idf_[kept]
+
     def _count(self, texts: Source) -> Chunks:
         return map_chunks(
             count_terms, texts.chunks, self._checked_analyzer(), texts.chunks.places()
         )
 
     def _learn(self, counted: Chunks) -> list[int]:
+        vars(self).pop("n_candidates_", None)
         tally, lengths = find_vocabulary(counted, self.ngram_range[1], self.min_df, self.max_df)
         if not len(tally):
             raise ValueError(
@@ -198,7 +207,9 @@ class TextVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
         shortest, longest = (check_count(n, "Each end of ngram_range") for n in self.ngram_range)
         check_number(longest, "The end of ngram_range", shortest, _LONGEST_NGRAM)
         if self.analyzer in ("char", "char_wb") and (self.pieces or self.token_pattern):
-            raise ValueError(f"pieces and token_pattern need words, not analyzer={self.analyzer!r}.")
+            raise ValueError(
+                f"pieces and token_pattern need words, not analyzer={self.analyzer!r}."
+            )
         if self.token_pattern is not None:
             _check_pattern(self.token_pattern)
         length = self.min_word_length

@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from samples import KINDS, chunked, make
 
 import dask_mlfs as mlfs
-from dask_mlfs._core import redundancy
+from dask_mlfs._core import conditional
 
 SCORERS = ("ig", "fscore", "relief", "mi", "npmi")
 
@@ -54,10 +54,10 @@ def test_mean_and_vote_equal_their_direct_formulas(binary):
     assert vote.ranking_.argsort().tolist() == expected
 
 
-@pytest.mark.parametrize("panel", [512, 3])
+@pytest.mark.parametrize("shortlist", [128, 3])
 @pytest.mark.parametrize("kind", KINDS)
-def test_conditional_rule_is_forward_ridge_regression(kind, panel, monkeypatch):
-    monkeypatch.setattr(redundancy, "_PANEL", panel)
+def test_conditional_rule_is_forward_ridge_regression(kind, shortlist, monkeypatch):
+    monkeypatch.setattr(conditional, "_SHORTLIST", shortlist)
     X, Y = make(kind)
     selector = mlfs.DMMCEFS(n_features_to_select=14, random_state=0).fit(X, Y)
     best = selector.ranking_.argsort()

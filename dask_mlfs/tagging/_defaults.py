@@ -1,0 +1,56 @@
+"""The vectorizer that a tagger gets unless it is given one."""
+
+from typing import Any
+
+import numpy as np
+
+from dask_mlfs._blocks.chunks import Reduction, add_fields, map_reduce
+from dask_mlfs._blocks.inputs import open_texts
+from dask_mlfs._blocks.run import compute
+from dask_mlfs._core.csr import Array
+from dask_mlfs.text import TextVectorizer
+
+_SHORT_DOCUMENT = 400
+_SMALL_CORPUS = 2**23
+"""In characters. Pairs and pieces add most where text is scarce, and there they cost least."""
+_FEW_DOCUMENTS = 1000
+"""With fewer, even a term that is in one document is worth keeping."""
+
+
+def make_vectorizer(X: Any, **parameters: Any) -> TextVectorizer:
+    """The unfitted vectorizer that `train`, `evaluate` and `compare` use for these documents.
+
+    It weighs terms by sublinear tf-idf. Pairs of words and pieces of words join the words if the
+    documents have at most 400 characters on average, or about 8 million in all.
+
+    Parameters
+    ----------
+    X : list, array or series of str, in memory or in Dask
+        It is read once.
+    **parameters
+        Any of `TextVectorizer`, in place of these choices. Another `analyzer` gets no pairs or
+        pieces unless you ask for them.
+
+    Examples
+    --------
+    >>> import dask_mlfs as mlfs
+    >>> chosen = mlfs.make_vectorizer(["Wheat exports rose", "Oil fell"], min_df=2)
+    >>> chosen.ngram_range, chosen.pieces, chosen.weighting, chosen.min_df
+    ((1, 2), True, 'tfidf', 2)
+    """
+    measuring = map_reduce(Reduction(_measure, add_fields), open_texts(X).chunks)
+    [(n_documents, n_characters)] = compute([measuring], "measuring")
+    scarce = n_characters <= max(_SHORT_DOCUMENT * n_documents, _SMALL_CORPUS)
+    subwords = bool(scarce) and parameters.get("analyzer", "auto") == "auto"
+    return TextVectorizer(
+        min_df=1 if n_documents < _FEW_DOCUMENTS else 2,
+        ngram_range=(1, 2) if subwords else (1, 1),
+        pieces=subwords,
+        weighting="tfidf",
+        sublinear_tf=True,
+    ).set_params(**parameters)
+
+
+def _measure(documents: Array) -> Array:
+    """What is not text is left for the vectorizer to refuse."""
+    return np.array([len(documents), sum(len(each) for each in documents if isinstance(each, str))])
