@@ -1,6 +1,4 @@
-"""``python -m dask_mlfs``."""
-
-from dask_mlfs.cli import main
+from dask_mlfs.cli import run_as_process
 
 if __name__ == "__main__":
-    raise SystemExit(main())
+    run_as_process()

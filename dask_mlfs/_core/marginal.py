@@ -18,9 +18,9 @@ from dask_mlfs._core.jit import kernel
 
 _TOTAL, _PRECISION, _GAIN, _BEST_SHARE, _BEST_LABEL = range(5)
 """A feature's numbers lie side by side, because pairs visit the features in no order."""
-_SAFETY = 1.4
+_SAFETY = 2
 """Past the point where gains look like chance, some features are still real."""
-_AMPLE = 12
+_AMPLE = 6
 """Times over that a label's features explain it, each taken alone, when more add nothing."""
 
 

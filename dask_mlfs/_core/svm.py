@@ -19,7 +19,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from dask_mlfs._core.csr import Array, Rows, rows_of, to_csr
+from dask_mlfs._core.csr import Array, Rows, assemble, rows_of
 from dask_mlfs._core.jit import kernel
 from dask_mlfs._core.shards import Shard
 
@@ -61,6 +61,9 @@ class Descent(NamedTuple):
     tolerance: float
     """A row is left alone while its gradient is smaller."""
     n_groups: int
+    fading_shard: int | None = None
+    """The shard over whose second half the last epoch's steps shrink to nothing. Without that, the
+    last few rows would shift all the margins."""
 
 
 class Alphas(NamedTuple):
@@ -124,7 +127,8 @@ def descend(
             if not descent.with_held_out:
                 order = order[~shard.held_out[order]]
             before = own.get(number) or Alphas.zeros(len(shard.keys))
-            own[number], updated = _visit(shard, order, block, W, before)
+            fades = epoch == descent.epochs[-1] and number == descent.fading_shard
+            own[number], updated = _visit(shard, order, fades, block, W, before)
             n_updates += updated
         if not n_updates:
             break
@@ -136,7 +140,9 @@ def sparse_weights(W: Array, n_labels: int, least_share: float, least: float) ->
 
     A weight is small if it is under `least`, and under `least_share` of its label's largest.
     """
-    return to_csr(_without_small(W, n_labels, least_share, least))
+    data, indices = np.empty(W.size + 1, np.float32), np.empty(W.size + 1, np.int32)
+    indptr = _keep_large(np.require(W, requirements="W"), n_labels, least_share, least, data, indices)
+    return assemble(data[: indptr[-1]].copy(), indices[: indptr[-1]].copy(), indptr, n_labels)
 
 
 def _aligned_zeros(height: int, width: int) -> Array:
@@ -154,13 +160,14 @@ def _visiting_order(n_rows: int, epoch: int) -> Array:
     return order[order < n_rows]
 
 
-def _visit(shard: Shard, order: Array, block: _Block, W: Array, old: Alphas) -> tuple[Alphas, int]:
+def _visit(shard: Shard, order: Array, fades: bool, block: _Block, W: Array, old: Alphas) -> tuple[Alphas, int]:
     n_rows, most = len(shard.keys), len(order) * W.shape[1] + 1
     starts, stops = np.zeros((2, n_rows), np.uint32)
     new = Alphas(starts, stops, np.empty(most, np.uint8), np.empty(most, np.float32))
     weights = shard.weights.astype(np.float32)
     old = Alphas(*(np.require(field, requirements="W") for field in old))
-    n_updates = _epoch(rows_of(shard.X), rows_of(shard.Y), weights, order, block, W, old, new)
+    shares = np.linspace(2, 0 if fades else 2, len(order) + 1, dtype=np.float32).clip(max=1)
+    n_updates = _epoch(rows_of(shard.X), rows_of(shard.Y), weights, order, shares, block, W, old, new)
     used = int(stops.max(initial=0))
     return new._replace(labels=new.labels[:used].copy(), values=new.values[:used].copy()), n_updates
 
@@ -170,13 +177,9 @@ def _epoch(
     X: Rows,
     Y: Rows,
     weights: Array,
-    order: Array,
-    block: _Block,
-    W: Array,
-    old: Alphas,
-    new: Alphas,
+    order: Array, shares: Array, block: _Block, W: Array, old: Alphas, new: Alphas,
 ) -> int:
-    """One step for each row in `order` and each label. Gives the number of rows that moved."""
+    """A share of a step for each row in `order` and each label. Gives how many rows moved."""
     width, bias = W.shape[1], W[-1]
     zero, half, one = np.float32(0), np.float32(0.5), np.float32(1)
     margins, squares = np.empty(width, np.float32), np.empty(width, np.float32)
@@ -184,7 +187,8 @@ def _epoch(
     alphas, steps = np.empty(width, np.float32), np.empty(width, np.float32)
     moved = np.empty(width + 1, np.uint32)
     n_updates, filled = 0, np.uint32(0)
-    for row in order:
+    for at, row in enumerate(order):
+        share, weight = shares[at], weights[row]
         for label in range(width):
             margins[label], signs[label], alphas[label] = bias[label], -one, zero
         squares[:] = _add_margins(X, row, W, margins) + block.squared_bias_scale
@@ -202,9 +206,9 @@ def _epoch(
         for label in range(width):
             sign, alpha = signs[label], alphas[label]
             negative_cost, positive_cost = block.costs[0, label], block.costs[1, label]
-            diagonal = half / (weights[row] * (positive_cost if sign > 0 else negative_cost))
+            diagonal = half / (weight * (positive_cost if sign > 0 else negative_cost))
             gradient = sign * margins[label] - one + alpha * diagonal
-            best = max(alpha - gradient / (block.sigma * squares[label] + diagonal), zero)
+            best = max(alpha - share * gradient / (block.sigma * squares[label] + diagonal), zero)
             alphas[label] = best if abs(gradient) > block.tolerance else alpha
             steps[label] = block.sigma * sign * (alphas[label] - alpha)
 
@@ -267,16 +271,23 @@ def _add_steps(
 
 
 @kernel
-def _without_small(W: Array, n_labels: int, least_share: float, least: float) -> Array:
-    largest = np.zeros(n_labels, np.float32)
+def _keep_large(
+    W: Array, n_labels: int, least_share: float, least: float, data: Array, indices: Array
+) -> Array:
+    """Fill the arrays of a CSR matrix, and give its `indptr`."""
+    limits = np.zeros(n_labels, np.float32)
     for feature in range(len(W) - 1):
         for label in range(n_labels):
-            largest[label] = max(largest[label], abs(W[feature, label]))
-    limits = np.minimum(least_share * largest, least).astype(np.float32)
-    kept = np.empty((len(W), n_labels), np.float32)
-    for feature in range(len(W) - 1):
+            size = abs(W[feature, label])
+            limits[label] = size if size > limits[label] else limits[label]
+    for label in range(n_labels):
+        limits[label] = min(least_share * limits[label], least)
+    indptr, filled = np.zeros(len(W) + 1, np.int64), np.uint64(0)
+    for feature in range(len(W)):
+        if feature == len(W) - 1:
+            limits[:] = 0  # The biases all stay.
         for label in range(n_labels):
-            weight = W[feature, label]
-            kept[feature, label] = weight if abs(weight) >= limits[label] else 0
-    kept[-1] = W[-1, :n_labels]
-    return kept
+            data[filled], indices[filled] = W[feature, label], label
+            filled += np.uint64(abs(W[feature, label]) > limits[label])
+        indptr[feature + 1] = filled
+    return indptr

@@ -15,25 +15,26 @@ from dask_mlfs._core.distinct import hash_rows, scramble
 from dask_mlfs._passes.subsets import Subset, mark
 from dask_mlfs._passes.training import Training
 
-LEAST_HELD_OUT = 30
-_USUAL_HELD_OUT = 1000
+MANY_ROWS = 30_000
+"""From here on, a twentieth of the rows is enough to hold out."""
+_LEAST_HELD_OUT = 30
 _MOST_HELD_OUT = 20_000
 _LEAST_VALUES_OF_A_COPY = 8
 _ANSWER_BYTES = 2**25
 
 
 def choose_held_out(X: Chunks, seed: int) -> Subset | None:
-    """A tenth of the rows, or more of few and less of many. None if there are too few.
+    """A fifth of few rows, a twentieth of many, and at most 20,000. None if there are too few.
 
     A row's content decides, so that its copies go with it. Short rows are equal by chance and not
     by copying, so there its position decides.
     """
     n_rows = X.bounds[-1]
-    count = np.clip(n_rows / 10, min(n_rows / 5, _USUAL_HELD_OUT), _MOST_HELD_OUT)
-    if count < LEAST_HELD_OUT:
+    count = min(n_rows / 5, max(n_rows, MANY_ROWS) / 20, _MOST_HELD_OUT)
+    if count < _LEAST_HELD_OUT:
         return None
     held_out = mark(map_chunks(_draw, X, X.places(), count / n_rows, seed))
-    return held_out if LEAST_HELD_OUT <= sum(held_out.sizes) <= n_rows / 2 else None
+    return held_out if _LEAST_HELD_OUT <= sum(held_out.sizes) <= n_rows / 2 else None
 
 
 def rank_rows(rows: Training, score: Callable[[Matrix], Array]) -> Ranked:

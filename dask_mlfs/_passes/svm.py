@@ -52,11 +52,11 @@ def train_svms(
 ) -> list[csr_array]:
     """(inputs + 1, L) the weights, with the biases last. `squared_length` is a row's, on average.
 
-    If it `holds_out`, those rows join for the last third of the epochs, and the weights from before
+    If it `holds_out`, those rows join for the last quarter of the epochs, and the weights from before
     then come first in the list.
     """
     room, schedule = capacity(), _plan(shards, objective, squared_length)
-    joining = schedule.n_epochs * 2 // 3 if holds_out else 0
+    joining = schedule.n_epochs * 3 // 4 if holds_out else 0
     stages = [range(joining)] * holds_out + [range(joining, schedule.n_epochs)]
     groups = _group_batches(shards, schedule.n_groups, room)
     shared = share(objective)
@@ -104,7 +104,8 @@ def _descend(
         for group, batches in enumerate(groups):
             own = weights
             for batch, feeds in enumerate(batches):
-                step = descent._replace(epochs=epochs)
+                ends = epochs == rounds[-1] and batch == len(batches) - 1
+                step = descent._replace(epochs=epochs, fading_shard=len(feeds) - 1 if ends else None)
                 both = stream(descend, feeds, objective, step, own, alphas.get((group, batch)))
                 own, alphas[group, batch] = call(getitem, both, 0), call(getitem, both, 1)
             results.append(own)

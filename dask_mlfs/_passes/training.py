@@ -27,6 +27,8 @@ class Training(NamedTuple):
     n_unlabelled: int
     weights: Chunks | None = None
     held_out: Subset | None = None
+    pilot: "Training | None" = None
+    """The same rows, with features that were selected without the held-out ones."""
     is_text: bool = False
     """Whether the features are known to be terms."""
 

@@ -17,7 +17,7 @@ from dask_mlfs._blocks.chunks import map_chunks
 from dask_mlfs._blocks.containers import in_order
 from dask_mlfs._blocks.estimator import check_count, check_features, check_option, draw_seed
 from dask_mlfs._blocks.graph import share
-from dask_mlfs._blocks.inputs import Labels, aligned, deliver, open_labels, open_rows
+from dask_mlfs._blocks.inputs import Labels, aligned, deliver, open_features, open_labels, open_rows
 from dask_mlfs._blocks.run import compute
 from dask_mlfs._core import decisions
 from dask_mlfs._core.cleaning import indicate_classes
@@ -145,11 +145,19 @@ class Classifier(ClassifierMixin, BaseEstimator):
         check_option(self.thresholds, "thresholds", ("plain", "tuned"))
         return open_training(check_features(self, X, reset=True), open_labels(y))
 
-    def _fit_in_tagger(self, X: Any, y: Any, held_out: Subset | None, is_text: bool) -> Self:
-        """`fit`, with the rows that earlier steps were fitted without, if there are any."""
-        training = self._open(X, y)._replace(is_text=is_text)
-        if held_out:
-            training = training._replace(held_out=mark(aligned(training.X, held_out.masks)[1]))
+    def _fit_in_tagger(
+        self, X: Any, y: Any, held_out: Subset | None, pilot_X: Any, is_text: bool
+    ) -> Self:
+        """`fit`, given the rows that the selector of `pilot_X`, or else of X, has not seen."""
+
+        def with_held_out(rows: Training) -> Training:
+            own = held_out and mark(aligned(rows.X, held_out.masks)[1])
+            return rows._replace(held_out=own, is_text=is_text)
+
+        training = with_held_out(self._open(X, y))
+        if pilot_X is not None:
+            pilot = open_training(open_features(pilot_X), training.labels)
+            training = training._replace(pilot=with_held_out(pilot))
         return self._fit_and_tune(training, draw_seed(self.random_state))
 
     def _fit_and_tune(self, training: Training, seed: int) -> Self:

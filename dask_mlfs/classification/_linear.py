@@ -27,7 +27,10 @@ _LEAST_TOTAL_COST = 100
 _SQUARED_LENGTH = 4
 """Of a row, on average, after its features are standardized."""
 _TERM_BIAS_SCALE = 0.3
-_TERM_PRUNING = Pruning(least_share=0.015, least=0.04)
+_PRUNED_MARGIN = 0.6
+"""A term's weight is dropped if a row with that weight on every term would gain less than this."""
+_LEAST_SHARE = 0.1
+"""But not if it reaches this share of its label's largest."""
 _NEVER = -1e5
 """The decision value of a label that no training row has."""
 
@@ -35,7 +38,7 @@ _NEVER = -1e5
 class LinearClassifier(Classifier):
     """One linear SVM for each label, with calibrated probabilities. It learns from every row.
 
-    About a tenth of the rows are held out for most of the fit. They calibrate the scores and set
+    Some rows are held out for most of the fit. They calibrate the scores and set
     the thresholds, and then join the other rows. `train` keeps them from the selector too.
 
     Parameters
@@ -130,34 +133,45 @@ class LinearClassifier(Classifier):
         check_number(self.balance, "balance", 0, 1)
 
     def _fit(self, training: Training, seed: int) -> Fit:
-        training = training._replace(
-            held_out=training.held_out or choose_held_out(training.X, seed)
-        )
+        if training.pilot:
+            rows = training.pilot
+            assert rows.held_out is not None
+            [first], _ = self._solve(rows.only(rows.held_out.others()))
+            [last], profile = self._solve(training._replace(held_out=None))
+        else:
+            rows = training._replace(
+                held_out=training.held_out or choose_held_out(training.X, seed)
+            )
+            models, profile = self._solve(rows)
+            first, last = models[0], models[-1]
+        self.label_counts_ = np.where(profile.positives > 0, training.positives, 0)
+        self.unit_rows_ = last.unit_rows
+        self.needs_a_term_ |= self.unit_rows_
+        calibration, scores = Calibration.usual(len(profile.positives)), None
+        self.n_held_out_ = sum(rows.held_out.sizes) if rows.held_out else 0
+        if rows.held_out:
+            calibration, scores = self._calibrate(first, rows.only(rows.held_out), profile)
+        self._keep_model(last, calibration)
+        return Fit(0.5, scores)
+
+    def _solve(self, training: Training) -> tuple[list[LinearModel], Profile]:
+        """The model of all the rows, after that of the rows that are not held out, if any are."""
         profile = profile_rows(training)
         if not profile.sums.weight:
             raise ValueError("sample_weight is zero for every row.")
-        self.label_counts_ = np.where(profile.positives > 0, training.positives, 0)
         scaling, squared_length = self._scaling(training, profile)
-        self.unit_rows_ = scaling.unit_rows
-        self.needs_a_term_ |= scaling.unit_rows
-        *first, last = (
-            LinearModel(*scaling.undo(weights), scaling.unit_rows)
-            for weights in train_svms(
-                shard_rows(training, profile, scaling),
-                self._objective(profile),
-                squared_length,
-                _TERM_PRUNING if scaling.unit_rows else Pruning(),
-                holds_out=training.held_out is not None,
+        pruning = Pruning()
+        if scaling.unit_rows:
+            terms_in_a_row = profile.sums.present.sum() / profile.sums.weight
+            pruning = Pruning(
+                _LEAST_SHARE, _PRUNED_MARGIN / float(rounded(terms_in_a_row + 1)) ** 0.5
             )
+        shards, objective = (
+            shard_rows(training, profile, scaling),
+            self._objective(profile, scaling),
         )
-        calibration, scores = Calibration.usual(len(profile.positives)), None
-        self.n_held_out_ = 0
-        if training.held_out:
-            rows = training.only(training.held_out)
-            self.n_held_out_ = rows.n_rows
-            calibration, scores = self._calibrate(first[0], rows, profile)
-        self._keep_model(last, calibration)
-        return Fit(0.5, scores)
+        solved = train_svms(shards, objective, squared_length, pruning, bool(training.held_out))
+        return [LinearModel(*scaling.undo(each), scaling.unit_rows) for each in solved], profile
 
     def _scaling(self, training: Training, profile: Profile) -> tuple[Scaling, float]:
         """With the rows' mean squared length after it."""
@@ -168,14 +182,14 @@ class LinearClassifier(Classifier):
         scaling, squared_length = standardize(training, profile)
         return scaling.times(_SQUARED_LENGTH / (squared_length or 1)), _SQUARED_LENGTH
 
-    def _objective(self, profile: Profile) -> Objective:
+    def _objective(self, profile: Profile, scaling: Scaling) -> Objective:
         total = profile.sums.weight
         cost = max(_USUAL_COST, _LEAST_TOTAL_COST / total) if self.C == "auto" else self.C
         sides = np.array([total - profile.positives, profile.positives]).clip(1e-9 * total)
         costs = rounded(cost * (sides.max(axis=0) / sides) ** self.balance)
         # A row that has nothing to do with a label then starts on its margin, and needs no step.
         prior_bias = np.where(sides[1] > sides[0], 1.0, -1.0)
-        bias_scale = _TERM_BIAS_SCALE if self.unit_rows_ else 1
+        bias_scale = _TERM_BIAS_SCALE if scaling.unit_rows else 1
         return Objective(len(profile.sums.columns), costs, prior_bias, bias_scale, chained=False)
 
     def _calibrate(

@@ -4,6 +4,7 @@ These modules reach the library as `mlfs.name`, which loads on first use, so `--
 """
 
 import argparse
+import gc
 import os
 import sys
 import warnings
@@ -33,6 +34,16 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print("dask-mlfs: interrupted", file=sys.stderr)
         return 143 if isinstance(stop, Terminated) else 130
     return 0
+
+
+def run_as_process() -> None:
+    """`main`, and then exit."""
+    # The libraries make a million objects that live to the end. Searching them all for cycles, again
+    # and again and once more at the exit, would take a second.
+    gc.set_threshold(10_000, 10, 1000)
+    status = main()
+    gc.freeze()
+    sys.exit(status)
 
 
 def _show_warning(message: Warning | str, *_: object, **__: object) -> None:

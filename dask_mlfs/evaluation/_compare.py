@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import partial
 from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.base import clone
+from sklearn.pipeline import Pipeline, make_pipeline
 
 from dask_mlfs._blocks.estimator import check_option, draw_seed
 from dask_mlfs._blocks.inputs import open_rows
@@ -20,13 +20,7 @@ from dask_mlfs.evaluation._folds import Fold, column_names, folds_of
 from dask_mlfs.evaluation._trial import require_classifier, time_and_score
 from dask_mlfs.selection import Selector, fit_together, make_selector
 from dask_mlfs.tagging import make_vectorizer
-from dask_mlfs.tagging._fit import (
-    SelectionRows,
-    apply_steps,
-    fit_classifier,
-    rescaling,
-    selection_rows,
-)
+from dask_mlfs.tagging._fit import HoldOut, Rows, fit_classifier, plan_hold_out, with_rescaling
 from dask_mlfs.text import TextVectorizer
 
 
@@ -35,7 +29,8 @@ class _Selection(NamedTuple):
 
     method: str
     n_features: int | float | str
-    selector: Selector | None = None
+    front: Sequence[Selector] = ()
+    pilots: Sequence[Selector] = ()
     seconds: float = 0.0
 
 
@@ -116,13 +111,14 @@ def compare(
         names = fold.vectorizer.terms_ if fold.vectorizer else columns
         candidates.update(names)
         for position, group in enumerate(_by_selection_rows(models)):
-            rows = selection_rows(next(iter(group.values())), fold.X_train, fold.Y_train)
+            plan = plan_hold_out(next(iter(group.values())), fold.X_train, fold.Y_train)
             everything = [_Selection(ALL, ALL)] * (ALL in baselines)
-            for selection in _select(selectors, counts, rows) + everything:
+            for selection in _select(selectors, counts, plan) + everything:
                 key = {"method": selection.method, "n_features": selection.n_features}
-                best = () if position else _best(selection.selector, names)
+                best = () if position else _best(selection.front, names)
                 chosen += [key | {"fold": number} | each for each in best]
-                for name, found in _try_classifiers(group, selection, rows, fold):
+                for name, model in group.items():
+                    found = _try(clone(model), selection, plan, fold)
                     trials.append(key | {"classifier": name, "fold": number} | found)
     return tabulate(trials, chosen, len(candidates))
 
@@ -136,21 +132,18 @@ def _by_selection_rows(models: dict[str, Any]) -> list[dict[str, Any]]:
     return list(groups.values())
 
 
-def _try_classifiers(
-    models: dict[str, Any], selection: _Selection, rows: SelectionRows, fold: Fold
-) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Each classifier's name, with its measures and times on the selected features."""
-    if selection.selector:
-        steps = [selection.selector, *rescaling([selection.selector], fold.vectorizer)]
-        X_train, X_test = (keep_collection(apply_steps(steps, X)) for X in fold[:2])
-        fold = fold._replace(X_train=X_train, X_test=X_test)
-    for name, model in models.items():
-        fit = partial(
-            fit_classifier, clone(model), fold.X_train, fold.Y_train, rows, fold.vectorizer
-        )
-        measures, times = time_and_score(fit, fold)
-        size = {"n_selected": fold.X_train.shape[1]}
-        yield name, size | measures.summary() | {"select_seconds": selection.seconds} | times
+def _try(classifier: Any, selection: _Selection, plan: HoldOut, fold: Fold) -> dict[str, Any]:
+    """A classifier's measures and times on the selected features."""
+
+    def fit() -> Pipeline:
+        rows, made_by = Rows(fold.X_train, fold.Y_train), fold.vectorizer
+        fit_classifier(classifier, selection.front, selection.pilots, rows, plan.held_out, made_by)
+        return make_pipeline(*with_rescaling(selection.front, made_by), classifier)
+
+    measures, times = time_and_score(fit, fold)
+    n_selected = selection.front[0].n_features_ if selection.front else fold.X_train.shape[1]
+    spent = {"select_seconds": selection.seconds} | times
+    return {"n_selected": n_selected} | measures.summary() | spent
 
 
 def _listed(given: Any) -> list[Any]:
@@ -188,10 +181,8 @@ def _vectorizer_for(X: Any, vectorizer: Any) -> TextVectorizer | None:
     return vectorizer or (make_vectorizer(X) if open_rows(X).width is None else None)
 
 
-def _select(
-    methods: dict[str, Selector], counts: list[Any], rows: SelectionRows
-) -> list[_Selection]:
-    width = rows.X.shape[1]
+def _select(methods: dict[str, Selector], counts: list[Any], plan: HoldOut) -> list[_Selection]:
+    width = plan.final.X.shape[1]
     selectors = {
         (method, count): clone(selector).set_params(
             n_features_to_select=min(count, width) if isinstance(count, int | np.integer) else count
@@ -199,12 +190,18 @@ def _select(
         for method, selector in methods.items()
         for count in counts
     }
-    seconds = fit_together(list(selectors.values()), rows.X, rows.Y)
-    timed = zip(selectors.items(), seconds, strict=True)
-    return [_Selection(*key, selector, spent) for (key, selector), spent in timed]
+    finals = list(selectors.values())
+    pilots = list(map(clone, finals)) if plan.pilot else []
+    seconds = np.array(fit_together(finals, *plan.final))
+    if plan.pilot:
+        seconds += fit_together(pilots, *plan.pilot)
+    return [
+        _Selection(*key, [finals[at]], pilots[at : at + 1], float(seconds[at]))
+        for at, key in enumerate(selectors)
+    ]
 
 
-def _best(selector: Selector | None, names: Array) -> Iterator[dict[str, Any]]:
-    if selector is not None:
+def _best(front: Sequence[Selector], names: Array) -> Iterator[dict[str, Any]]:
+    for selector in front:
         for rank, column in enumerate(selector.ranking_.argsort()[: selector.n_features_], 1):
             yield {"rank": rank, "name": names[column], "score": selector.scores_[column]}

@@ -1,8 +1,8 @@
-"""How a tagger's steps are fitted. `train` ships the result, and `evaluate` and `compare` measure it.
+"""How a tagger is fitted. `train` ships the result, and `evaluate` and `compare` measure it.
 
-It differs from `Pipeline.fit` in two ways. The rows that calibrate a `LinearClassifier` are kept from
-the steps before it too. And tf-idf rows get length 1 again after a selector, so that the selected
-terms alone can make them.
+It differs from `Pipeline.fit` in two ways. The rows that calibrate a `LinearClassifier` are kept
+from the steps before it too. And tf-idf rows get length 1 again after a selector, so that the
+selected terms alone can make them.
 """
 
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Self
 
 import dask
 import numpy as np
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, clone
 from sklearn.pipeline import Pipeline, make_pipeline
 
 from dask_mlfs._blocks.chunks import map_chunks
@@ -20,7 +20,7 @@ from dask_mlfs._blocks.keep import keep_collection
 from dask_mlfs._blocks.run import compute
 from dask_mlfs._core.csr import to_csr
 from dask_mlfs._core.scaling import unit_rows
-from dask_mlfs._passes.held_out import choose_held_out
+from dask_mlfs._passes.held_out import MANY_ROWS, choose_held_out
 from dask_mlfs._passes.subsets import Subset
 from dask_mlfs.classification import Classifier, LinearClassifier
 from dask_mlfs.selection import Selector
@@ -39,11 +39,17 @@ class UnitRows(BaseEstimator):
         return deliver(chunks, features, to_csr(features.empty).astype(float))
 
 
-class SelectionRows(NamedTuple):
-    """The rows that the steps before a classifier may see, and those that they may not."""
-
+class Rows(NamedTuple):
     X: Any
     Y: Any
+
+
+class HoldOut(NamedTuple):
+    """Which rows the steps before a classifier are fitted on."""
+
+    final: Rows
+    pilot: Rows | None = None
+    """For copies of the steps that serve only to calibrate, if the `final` ones see all rows."""
     held_out: Subset | None = None
 
 
@@ -54,50 +60,62 @@ def fit_tagger(steps: Sequence[Any], X: Any, Y: Any, made_by: TextVectorizer | N
         return make_pipeline(*steps).fit(X, Y)
     if isinstance(first, TextVectorizer):
         terms = keep_collection(first.fit_transform(X))
-        return make_pipeline(
-            first, *(step for _, step in fit_tagger(others, terms, Y, first).steps)
-        )
+        rest = fit_tagger(others, terms, Y, first)
+        return make_pipeline(first, *rest.named_steps.values())
     *front, classifier = steps
-    rows = selection_rows(classifier, X, Y) if front else SelectionRows(X, Y)
-    if front:
-        make_pipeline(*front).fit(rows.X, rows.Y)
-        front += rescaling(front, made_by)
-        X = keep_collection(apply_steps(front, X))
-    return make_pipeline(*front, fit_classifier(classifier, X, Y, rows, made_by))
+    if not front:
+        return make_pipeline(fit_classifier(classifier, [], [], Rows(X, Y), None, made_by))
+    plan, pilots = plan_hold_out(classifier, X, Y), []
+    if plan.pilot:
+        pilots = list(map(clone, front))
+        make_pipeline(*pilots).fit(*plan.pilot)
+    make_pipeline(*front).fit(*plan.final)
+    fit_classifier(classifier, front, pilots, Rows(X, Y), plan.held_out, made_by)
+    return make_pipeline(*with_rescaling(front, made_by), classifier)
 
 
-def selection_rows(classifier: Any, X: Any, Y: Any) -> SelectionRows:
-    """All the rows, but for any that will calibrate the classifier."""
+def plan_hold_out(classifier: Any, X: Any, Y: Any) -> HoldOut:
+    """A selector can do without a few of many rows. Of few rows, it needs all for rare labels."""
     if not isinstance(classifier, LinearClassifier):
-        return SelectionRows(X, Y)
+        return HoldOut(Rows(X, Y))
     chunks, _ = aligned(open_features(X).chunks, open_rows(Y).chunks)
     held_out = choose_held_out(chunks, draw_seed(classifier.random_state))
     if not held_out:
-        return SelectionRows(X, Y)
-    others = held_out.others()
-    return SelectionRows(_take(X, others), _take(Y, others), held_out)
+        return HoldOut(Rows(X, Y))
+    others = Rows(_take(X, held_out.others()), _take(Y, held_out.others()))
+    if chunks.bounds[-1] < MANY_ROWS:
+        return HoldOut(Rows(X, Y), others, held_out)
+    return HoldOut(others, None, held_out)
 
 
-def rescaling(front: Sequence[Any], made_by: TextVectorizer | None) -> list[UnitRows]:
-    """The step that follows a lone selector of tf-idf terms, or none."""
+def with_rescaling(front: Sequence[Any], made_by: TextVectorizer | None) -> list[Any]:
+    """The steps before a classifier, with `UnitRows` after a lone selector of tf-idf terms."""
     selects = len(front) == 1 and isinstance(front[0], Selector)
-    return [UnitRows()] if selects and made_by and made_by.weighting == "tfidf" else []
-
-
-def apply_steps(steps: Sequence[Any], X: Any) -> Any:
-    """X through fitted transformers."""
-    for step in steps:
-        X = step.transform(X)
-    return X
+    return (
+        [*front, UnitRows()] if selects and made_by and made_by.weighting == "tfidf" else [*front]
+    )
 
 
 def fit_classifier(
-    classifier: Any, X: Any, Y: Any, rows: SelectionRows, made_by: TextVectorizer | None
+    classifier: Any,
+    front: Sequence[Any],
+    pilots: Sequence[Any],
+    rows: Rows,
+    held_out: Subset | None,
+    made_by: TextVectorizer | None,
 ) -> Any:
-    """Fit the last step, on all the rows."""
+    """Fit it on all the `rows`, as the fitted steps in `front` of it give them."""
+    X = _through(with_rescaling(front, made_by), rows.X)
     if not isinstance(classifier, Classifier):
-        return classifier.fit(X, Y)
-    return classifier._fit_in_tagger(X, Y, rows.held_out, is_text=made_by is not None)
+        return classifier.fit(X, rows.Y)
+    pilot_X = _through(with_rescaling(pilots, made_by), rows.X) if pilots else None
+    return classifier._fit_in_tagger(X, rows.Y, held_out, pilot_X, is_text=made_by is not None)
+
+
+def _through(steps: Sequence[Any], X: Any) -> Any:
+    for step in steps:
+        X = step.transform(X)
+    return keep_collection(X) if steps else X
 
 
 def _take(data: Any, rows: Subset) -> Any:

@@ -42,6 +42,8 @@ class Splitter(NamedTuple):
 
     def split(self, tags: pa.Array) -> pa.Array:
         """A list of names for each row."""
+        if cells.is_list(tags) and not self.positions and _are_tidy(tags):
+            return tags
         if cells.is_list(tags):
             return pa.array(map(self._tidy, tags.to_pylist()), _LISTS)
         coded = tags.dictionary_encode()
@@ -60,6 +62,11 @@ class Splitter(NamedTuple):
         if self.positions:
             return [str(at) for at, name in enumerate(names) if name in cells.ONE]
         return names
+
+
+def _are_tidy(lists: pa.Array) -> bool:
+    names = pc.unique(lists.flatten()).to_pylist()
+    return not lists.null_count and all(name and name == name.strip() for name in names)
 
 
 def take_tags(column: pa.Array, name: str) -> pa.Array:
