@@ -1,14 +1,17 @@
-"""Generated corpora far larger than memory, on two workers of 1 GB, with default settings."""
+"""Corpora far larger than memory, on two workers of 1 GB, with default settings."""
 
 import argparse
 import tempfile
 import time
+from itertools import count
 from pathlib import Path
 
 import dask
 import numpy as np
 import polars as pl
 from cluster import small_cluster, watch
+from tagged_text import write_corpus
+from taggers import measure_ours
 from timing import best_times
 
 import dask_mlfs as mlfs
@@ -58,25 +61,38 @@ def others():
             mlfs.describe(selector.transform(data.X), data.Y)
 
 
-def text(gigabytes=3.0):
-    data = mlfs.datasets.make_text(50_000)
-    X, Y = dask.compute(data.X, data.Y)
-    tags = ["|".join(np.compress(row, data.label_names)) for row in Y.toarray()]
-    rows = (
-        pl.DataFrame({"text": X.tolist(), "labels": tags}).write_csv(include_header=False).encode()
-    )
+def text(gigabytes=3.0, distinct=True):
+    """arxiv and tib50, over and over. Each `distinct` copy of a document loses more of its end.
+
+    The classifier would merge exact copies, and so have far less to do.
+    """
     with tempfile.TemporaryDirectory() as name, small_cluster() as client:
-        source, corpus, model = (Path(name, each) for each in ("news.csv", "corpus", "model.zip"))
+        source, corpus, model = (Path(name, each) for each in ("all.csv", "corpus", "model.zip"))
+        files = [write_corpus(each, Path(name)) for each in ("arxiv", "tib50")]
+        table = pl.concat(pl.read_parquet(train) for train, _ in files)
+        table = table.with_columns(pl.col("labels").list.join("|"))
         with source.open("wb") as file:
-            file.writelines([b"text,labels\n", *[rows] * int(gigabytes * 1e9 / len(rows) + 1)])
+            for copy in count():
+                length = pl.col("text").str.len_chars() * (1 - distinct * copy / 100)
+                rows = table.with_columns(pl.col("text").str.head(length.cast(int)))
+                file.write(rows.write_csv(include_header=not copy).encode())
+                if file.tell() >= gigabytes * 1e9:
+                    break
+        print(f"  {(copy + 1) * len(table):,} documents")
+        del table, rows
         for arguments in (
-            ["prepare", source, "--text", "text", "--labels", "labels", "-o", corpus],
+            ["train", source, "--json", "-o", model],
+            ["predict", model, source, "-o", Path(name, "tags.csv")],
+            ["prepare", source, "--min-df", 2, "-o", corpus],
             ["select", corpus, "-k", 3],
-            ["train", corpus, "-k", 100, "-o", model],
-            ["predict", model, source, "--text", "text", "-o", Path(name, "tags.csv")],
         ):
             with watch(f"`{arguments[0]}`, {source.stat().st_size / 1e9:.1f} GB of text", client):
                 assert not command([*map(str, arguments), "--scheduler", client.scheduler.address])
+            if arguments[0] == "train":
+                for _, test in files:
+                    print(
+                        f"  {test.stem}: {measure_ours(mlfs.load_model(model), test)}", flush=True
+                    )
 
 
 def graph():
@@ -112,6 +128,7 @@ JOBS = {
     "mlm": mlm,
     "others": others,
     "text": text,
+    "text-copies": lambda: text(distinct=False),
     "graph": graph,
 }
 

@@ -1,7 +1,7 @@
 """From raw text to tags, on defaults, beside scikit-learn, napkinXC and Omikuji.
 
-Prints the tables in docs/results.md. With --validate, a fifth of the training rows stands in for the
-test rows: constants are chosen that way.
+Prints the tables in docs/results.md. With --validate, a fifth of the training rows stands in for
+the test rows: constants are chosen that way.
 """
 
 import argparse
@@ -87,7 +87,7 @@ def measure_ours(model, test: Path) -> dict:
 
 
 def measure_peer(peer: str, corpus: Corpus, folder: Path) -> dict:
-    """Its threshold, and whether every row gets a tag, are tuned on a fifth of the training rows."""
+    """A fifth of the training rows tunes its threshold, and whether every row gets a tag."""
     tuning = split_off_a_fifth(corpus.train, corpus.folder / f"tuning {peer}")
     run_peer(peer, tuning.train, tuning.folder / "model")
     truth, scores = score_peer(peer, tuning.test, tuning.folder / "model")

@@ -1,5 +1,6 @@
 """A tiny corpus, and models that between them use every class that can be saved."""
 
+import dask.array as da
 import numpy as np
 from sklearn.pipeline import make_pipeline
 
@@ -38,4 +39,6 @@ def fit_models():
             mlfs.ChainClassifier("vote", C=1.0, random_state=np.random.RandomState(0)),
         ],
     }
-    return {name: make_pipeline(*each).fit(TEXTS, Y) for name, each in steps.items()}
+    data = mlfs.Dataset(da.from_array(np.array(TEXTS, object), -1), da.from_array(Y), [], LABELS)
+    models = {name: make_pipeline(*each).fit(TEXTS, Y) for name, each in steps.items()}
+    return models | {"linear": mlfs.train(data)}

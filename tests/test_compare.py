@@ -1,4 +1,5 @@
 from collections import Counter
+from dataclasses import replace
 
 import dask
 import dask.array as da
@@ -9,7 +10,6 @@ from samples import chunked, make
 from sklearn.base import clone
 from sklearn.feature_selection import SelectKBest
 from sklearn.neighbors import KNeighborsClassifier
-from sklearn.pipeline import make_pipeline
 
 import dask_mlfs as mlfs
 from dask_mlfs.evaluation._comparison import nogueira
@@ -61,23 +61,28 @@ def test_the_source_is_read_once_and_the_chunks_change_nothing():
     assert set(reads.values()) == {1}
 
 
-@pytest.mark.parametrize("options", [{"min_df": 0}, {"min_df": 3, "weighting": "tfidf"}])
-def test_each_fold_equals_a_pipeline_fitted_on_its_training_rows(documents, options):
-    texts, Y = documents
-    steps = mlfs.TextVectorizer(**options), mlfs.make_selector("dmmc", 20, 0)
-    model = make_pipeline(*steps, mlfs.make_classifier("nb", "plain", 0))
-    found = mlfs.compare(texts, Y, "dmmc", 20, "nb", cv=2, vectorizer=steps[0])
-    evaluated = mlfs.evaluate(model, texts, Y, cv=2)
+@pytest.mark.parametrize(
+    ("options", "classifier"),
+    [({"min_df": 0}, "nb"), ({"min_df": 3, "weighting": "tfidf"}, "nb"), (None, "linear")],
+)
+def test_each_fold_equals_what_train_makes_of_its_training_rows(options, classifier):
+    data = mlfs.datasets.make_text(400)
+    texts, Y = data.X.compute(), data.Y.compute().toarray()
+    vectorizer = options and mlfs.TextVectorizer(**options)
+    found = mlfs.compare(texts, Y, ["dmmc", "ig"], 20, classifier, cv=2, vectorizer=vectorizer)
     for fold, (train, test) in enumerate(mlfs.MultilabelStratifiedKFold(2).split(texts, Y)):
-        model.fit(texts[train], Y[train])
-        answers = model.predict(texts[test]), model.predict_proba(texts[test])
-        expected = mlfs.measure(Y[test], *answers).summary()
         rows = found.folds[found.folds["fold"] == fold].set_index("method")
-        assert rows.loc["dmmc", list(expected)].to_dict() == pytest.approx(expected)
-        assert evaluated.folds.loc[fold, list(expected)].to_dict() == pytest.approx(expected)
-        assert rows.loc["all", "n_selected"] == len(model[0].terms_)
-        chosen = found.features.query(f"method == 'dmmc' and fold == {fold}")
-        assert chosen["name"].tolist() == model[1].report(model[0].terms_)["name"].tolist()
+        for method in ("ig", "dmmc"):
+            steps = mlfs.make_selector(method, 20, 0), mlfs.make_classifier(classifier, "tuned", 0)
+            model = mlfs.train(replace(data, X=data.X[train], Y=data.Y[train]), vectorizer, *steps)
+            answers = model.predict(texts[test]), model.predict_proba(texts[test])
+            expected = pytest.approx(mlfs.measure(Y[test], *answers).summary())
+            assert rows.loc[method, list(expected.expected)].to_dict() == expected
+            chosen = found.features.query(f"method == '{method}' and fold == {fold}")
+            assert chosen["name"].tolist() == model[1].report(model[0].terms_)["name"].tolist()
+        evaluated = mlfs.evaluate(model, texts, Y, cv=2).folds
+        assert evaluated.loc[fold, list(expected.expected)].to_dict() == expected
+        assert rows.loc["all", "n_selected"] == model[0].n_candidates_
 
 
 def test_text_is_read_once(documents):

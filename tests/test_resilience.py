@@ -81,7 +81,10 @@ def test_a_worker_killed_in_each_pass_and_one_added_change_nothing(tmp_path_fact
 def test_wide_tables_take_few_reads_and_change_nothing(monkeypatch):
     data = mlfs.datasets.make_matrix(3000, 5000, 60, terms_per_row=20)
     X, Y = dask.compute(data.X, data.Y)
-    selector, reads = mlfs.MeanEnsembleSelector(random_state=0), Counter()
+    selector, reads = (
+        mlfs.MeanEnsembleSelector(n_features_to_select=1000, random_state=0),
+        Counter(),
+    )
     expected = selector.fit(X, Y).scores_
     monkeypatch.setattr("distributed.system.MEMORY_LIMIT", 6_000_000)
     with dask.config.set(num_workers=2):

@@ -20,11 +20,13 @@ from dask_mlfs._blocks.steps import steps_of
 from dask_mlfs.persistence._classes import FIELDS
 
 GOLDEN = Path(__file__).parent / "golden/model-1"
+LATEST = GOLDEN.with_name("model-2")
 GOLDEN_SCORES = {
     "mlm": [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]],
     "adaboost": [[1.0, 0.0003, 0.0013], [0.0009, 0.999, 0.0085], [0.0021, 0.0046, 0.9999]],
     "vote": [[0.9891, 0.002, 0.2], [0.2, 0.8, 0.2957], [0.2094, 0.2, 0.8]],
 }
+MODELS = [*GOLDEN_SCORES, "linear"]
 X = np.random.default_rng(0).random((12, 4))
 
 
@@ -44,7 +46,7 @@ def reloaded(model, path, **names):
 
 
 def entries_of(name):
-    with zipfile.ZipFile(GOLDEN / f"{name}.mlfs") as archive:
+    with zipfile.ZipFile((GOLDEN if name in GOLDEN_SCORES else LATEST) / f"{name}.mlfs") as archive:
         return {entry: archive.read(entry) for entry in archive.namelist()}
 
 
@@ -68,15 +70,23 @@ def test_files_of_format_1_still_predict(name):
     np.testing.assert_allclose(model.predict_proba(NEW_TEXTS), GOLDEN_SCORES[name], atol=1e-4)
 
 
+@pytest.mark.parametrize("name", MODELS)
+def test_files_of_format_2_still_predict(name):
+    model = mlfs.load_model(LATEST / f"{name}.mlfs")
+    expected = json.loads((LATEST / "scores.json").read_text())[name]
+    assert model.predict(NEW_TEXTS).tolist() == np.eye(3).tolist()
+    np.testing.assert_allclose(model.predict_proba(NEW_TEXTS), expected, atol=1e-4)
+
+
 def test_every_estimator_can_be_saved_and_is_in_a_golden_file():
     public = [getattr(mlfs, name) for name in mlfs.__all__]
     estimators = {each for each in public if isinstance(each, type) and hasattr(each, "get_params")}
     assert estimators - {mlfs.Selector, mlfs.Classifier} == set(FIELDS)
-    manifests = b"".join(entries_of(name)["manifest.json"] for name in GOLDEN_SCORES)
+    manifests = b"".join(entries_of(name)["manifest.json"] for name in MODELS)
     assert all(f'"{each.__name__}"'.encode() in manifests for each in FIELDS)
 
 
-@pytest.mark.parametrize("name", GOLDEN_SCORES)
+@pytest.mark.parametrize("name", MODELS)
 def test_a_model_comes_back_the_same(models, name, path):
     model = models[name]
     loaded = reloaded(model, path)
@@ -139,7 +149,7 @@ def test_a_fitted_selector_is_saved_without_its_scorer(path):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"version": 1', '"version": 2', "version 2 is newer than 1; upgrade"),
+        ('"version": 1', '"version": 3', "version 3 is newer than 2; upgrade"),
         ('"FilterSelector"', '"os.system"', "'os.system' is not an estimator"),
         ('"scores_"', '"transform"', "unknown attribute 'transform'"),
         ('"n_estimators"', '"predict"', "unexpected keyword"),
@@ -200,7 +210,7 @@ CHANGES = [
 
 
 @settings(max_examples=150)
-@given(st.sampled_from(list(GOLDEN_SCORES)), st.sampled_from(CHANGES), st.data())
+@given(st.sampled_from(MODELS), st.sampled_from(CHANGES), st.data())
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 def test_changed_arrays_are_refused_or_stay_in_bounds(path, name, change, data):
     entries = entries_of(name)
@@ -222,7 +232,7 @@ def places_in(node):
 
 @settings(max_examples=150)
 @given(
-    st.sampled_from(list(GOLDEN_SCORES)),
+    st.sampled_from(MODELS),
     st.sampled_from([None, -1, 2**70, 0.5, "", [], {}, {"array": 0}, {"tuple": [[]]}]),
     st.data(),
 )

@@ -39,7 +39,17 @@ def folder(tmp_path_factory):
     keys = [f"{row:04}" for row in range(300)]
     new = pd.DataFrame({"key": keys, "note": news["body"].values[::-1], "body": news["body"]})
     new.to_csv(folder / "new.csv", index=False)
-    run("train", folder / "news.csv", "--text", "body", *QUICK, "-o", folder / "model")
+    run(
+        "train",
+        folder / "news.csv",
+        "--text",
+        "body",
+        "--weighting",
+        "count",
+        *QUICK,
+        "-o",
+        folder / "model",
+    )
     return folder
 
 

@@ -3,6 +3,7 @@
 import re
 import sys
 from functools import cache
+from typing import Any
 
 import numpy as np
 import regex
@@ -68,11 +69,11 @@ def read_character(text: Array, at: int, stop: int, roles: Array) -> tuple[int, 
     """
     if at >= stop:
         return SEPARATOR, at + 1
-    code = np.int64(text[at])
+    code: Any = np.int64(text[at])
     if code < ASCII:
-        return np.int64(roles[code]), at + 1
+        return roles[code] + 0, at + 1
     size = 2 + (code >= 0xE0) + (code >= 0xF0)
     code &= 0x7F >> size
     for place in range(1, size):
         code = code << 6 | text[at + place] & 0x3F
-    return np.int64(roles[code]), at + size
+    return roles[code] + 0, at + size

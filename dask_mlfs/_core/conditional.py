@@ -1,10 +1,10 @@
-"""The conditional rule: each time, take the candidate that explains most of what the labels have left.
+"""The conditional rule: take the candidate that explains most of what the labels have left.
 
-It is a pivoted Cholesky factorisation of the candidates' scaled, centred Gram matrix. A label weighs
-the inverse of its standard deviation, which is between counting rows and counting labels.
+It is a pivoted Cholesky factorisation of the candidates' scaled, centred Gram matrix. A label
+weighs the inverse of its standard deviation, which is between counting rows and counting labels.
 
-Gains nearly always fall as picks are made. So picks come from a shortlist of the best candidates for
-as long as they beat every gain outside it, and the others are then updated in one matrix product.
+Gains nearly always fall as picks are made. So picks come from a shortlist of the best candidates
+while they beat every gain outside it, and the others are then updated in one matrix product.
 """
 
 from dataclasses import dataclass
@@ -82,27 +82,26 @@ def choose_conditional(gram: Array, moments: Moments, weights: Array, k: int) ->
     residuals = _Residuals(cross.T.copy(), spread + RIDGE, unexplained, prior, moments.n_rows)
 
     picks = _Picks(np.empty(k, int), np.empty(k), np.empty(k), np.empty((k, len(gram))))
-    copy_of = np.full(len(gram), -1)
+    redundant_with = np.full(len(gram), -1)
     gains = initial_gains = _gains(residuals)
     noise = 1e-13 * gains.max()
     while picks.count < k and gains.max() > noise:
         for pick in _pick_from_shortlist(gram, spread, residuals, gains, noise, picks):
             prior[pick] = 0
             copies = _are_copies(gram[pick], spread[pick], spread) & (prior > 0)
-            copy_of[copies], prior[copies] = pick, 0
+            redundant_with[copies], prior[copies] = pick, 0
         gains = _gains(residuals)
 
     made = slice(picks.count)
     kept, scores = picks.candidates[made], picks.gains[made]
     # Redundant, as against merely weak: the picks took half of what it had to offer.
     redundant = np.flatnonzero((prior > 0) & (2 * gains < initial_gains))
-    redundant_with = copy_of.copy()
     if len(redundant):
         overlaps = picks.factors[made, redundant] ** 2
         redundant_with[redundant] = kept[(overlaps >= overlaps.max(0) * (1 - TIE)).argmax(axis=0)]
     useful = [*(scores >= _WORTH_KEEPING * picks.by_chance[made]), False]
     shares = np.minimum.accumulate(scores) / (variance or 1)
-    return Choice(kept, shares, redundant_with, copy_of >= 0, useful.index(False))
+    return Choice(kept, shares, redundant_with, useful.index(False))
 
 
 def _pick_from_shortlist(

@@ -116,7 +116,7 @@ def top_labels(count: int, scores: Array) -> Array:
     """(rows, count) the best labels, best first. Ties go to the lower index."""
     if count > _FEW_LABELS:
         return np.argsort(-scores, axis=1, kind="stable")[:, :count].astype(np.int32)
-    return _top_labels(np.require(scores, float, "CW"), min(count, scores.shape[1]))
+    return _top_labels(np.require(scores, float, ["C", "W"]), min(count, scores.shape[1]))
 
 
 @kernel

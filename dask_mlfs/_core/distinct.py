@@ -1,7 +1,7 @@
 """Distinct rows with their counts, and samples of them that do not depend on the chunking."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -55,7 +55,7 @@ def _lowest(hashes: Array, rows: csr_array, counts: Array, limit: Limit) -> Dist
 
 
 @kernel
-def scramble(bits: np.uint64) -> np.uint64:
+def scramble(bits: Any) -> Any:
     """SplitMix64's finalizer: every bit of the input changes half the bits of the output."""
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)

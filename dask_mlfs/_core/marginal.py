@@ -12,8 +12,7 @@ import numpy as np
 from scipy.sparse import csr_array, eye_array, hstack
 
 from dask_mlfs._core.conditional import CHANCE_DISCOUNT, LEAST_CREDIT, RIDGE
-from dask_mlfs._core.csr import Array, Rows, assemble, rows_of, stack_rows
-from dask_mlfs._core.distinct import scramble
+from dask_mlfs._core.csr import Array, Rows, rows_of, stack_rows
 from dask_mlfs._core.jit import kernel
 
 _TOTAL, _PRECISION, _GAIN, _BEST_SHARE, _BEST_LABEL = range(5)
@@ -33,7 +32,7 @@ class FeatureTotals(NamedTuple):
 
 
 class Gains(NamedTuple):
-    """Sums over pairs of a feature and a label, each over the root of the label's sum of squares."""
+    """Sums over pairs of a feature and a label, each over the root of the label's spread."""
 
     by_feature: Array
     by_label: Array
@@ -97,23 +96,16 @@ def merge_gains(parts: Sequence[Gains]) -> Gains:
     return reduce(merge, parts)
 
 
-def draw_chance_labels(n_rows: int, first_row: int, shares: Array) -> csr_array:
-    """(rows, L) labels of the given `shares` that are independent of everything."""
-    rates = np.cumsum(-np.log1p(-np.where(shares < 1, shares, 0)))
-    indices, indptr = _draw_labels(n_rows, first_row, rates)
-    return assemble(np.ones(len(indices), np.int8), indices, indptr, len(shares))
-
-
-def count_needed(real: Gains, chance: Gains, rare: Array, label_weights: Array) -> int:
+def count_needed(real: Gains, chance: Gains, rare: Array, label_weights: Array, least: int) -> int:
     """How many features a classifier can use, by the evidence of the `rare` ones.
 
-    It finds the gain above which they most outnumber the features that reach it with labels drawn
-    by chance. It keeps fewer if even the harder labels are explained amply.
+    It finds the gain above which they most outnumber the features that reach it with shuffled
+    labels. It keeps fewer, even than `least`, if the harder labels are explained amply.
     """
     gains, by_chance = np.sort(real.by_feature[rare])[::-1], np.sort(chance.by_feature[rare])
     false = len(by_chance) - by_chance.searchsorted(gains * (1 - 1e-9))
     surplus = np.arange(1, len(gains) + 1) - false - 3 * np.sqrt(false)
-    count = _SAFETY * np.r_[0, surplus].argmax()
+    count = max(_SAFETY * np.r_[0, surplus].argmax(), least)
 
     varying = label_weights > 0
     times = (real.by_label - chance.by_label)[varying] / label_weights[varying]
@@ -173,21 +165,3 @@ def _add_pairs(
             by_label[label] += weights[label] * gain
             joint[feature] = 0
     return by_label
-
-
-@kernel
-def _draw_labels(n_rows: int, first_row: int, rates: Array) -> tuple[Array, Array]:
-    """Each row walks along the summed `rates` in exponential steps, and gets the labels it hits."""
-    indices, indptr = [np.int32(0)][:0], np.zeros(n_rows + 1, np.int64)
-    for row in range(n_rows):
-        bits, reached = scramble(np.uint64(first_row + row + 1)), 0.0
-        while True:
-            bits = scramble(bits + np.uint64(1))
-            reached -= np.log((bits + 1.0) / 2.0**64)
-            if reached >= rates[-1]:
-                break
-            label = np.searchsorted(rates, reached, side="right")
-            indices.append(np.int32(label))
-            reached = rates[label]
-        indptr[row + 1] = len(indices)
-    return np.array(indices), indptr

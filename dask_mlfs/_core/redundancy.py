@@ -52,8 +52,6 @@ class Choice(NamedTuple):
     """For each kept candidate; never rising."""
     redundant_with: Array
     """(C,) the kept candidate that made each dropped one redundant, or -1."""
-    copies: Array
-    """(C,) whether a dropped candidate repeats that one, and so can add nothing."""
     n_useful: int | None = None
     """How many of the picks stood out from chance, if the rule can tell."""
 
@@ -76,4 +74,4 @@ def choose_pairwise(
             kept.append(candidate)
             redundant_with[(shared >= limit - TIE) & (redundant_with < 0)] = candidate
             redundant_with[kept] = -1
-    return Choice(np.array(kept, int), weights[kept], redundant_with, redundant_with >= 0)
+    return Choice(np.array(kept, int), weights[kept], redundant_with)

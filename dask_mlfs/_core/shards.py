@@ -1,7 +1,7 @@
 """Training rows in an order that is as good as random, and that depends on their content alone.
 
-A row's *key* is a hash of its features and labels. Sorted by key, the rows come in one order however
-they were stored or chunked, and equal rows meet, so that they become one row of more weight.
+A row's *key* is a hash of its features and labels. Sorted by key, the rows come in one order
+however they were stored or chunked. Equal rows meet, and become one row of more weight.
 """
 
 from collections.abc import Sequence

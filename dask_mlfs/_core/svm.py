@@ -141,7 +141,9 @@ def sparse_weights(W: Array, n_labels: int, least_share: float, least: float) ->
     A weight is small if it is under `least`, and under `least_share` of its label's largest.
     """
     data, indices = np.empty(W.size + 1, np.float32), np.empty(W.size + 1, np.int32)
-    indptr = _keep_large(np.require(W, requirements="W"), n_labels, least_share, least, data, indices)
+    indptr = _keep_large(
+        np.require(W, requirements="W"), n_labels, least_share, least, data, indices
+    )
     return assemble(data[: indptr[-1]].copy(), indices[: indptr[-1]].copy(), indptr, n_labels)
 
 
@@ -160,14 +162,18 @@ def _visiting_order(n_rows: int, epoch: int) -> Array:
     return order[order < n_rows]
 
 
-def _visit(shard: Shard, order: Array, fades: bool, block: _Block, W: Array, old: Alphas) -> tuple[Alphas, int]:
+def _visit(
+    shard: Shard, order: Array, fades: bool, block: _Block, W: Array, old: Alphas
+) -> tuple[Alphas, int]:
     n_rows, most = len(shard.keys), len(order) * W.shape[1] + 1
     starts, stops = np.zeros((2, n_rows), np.uint32)
     new = Alphas(starts, stops, np.empty(most, np.uint8), np.empty(most, np.float32))
     weights = shard.weights.astype(np.float32)
     old = Alphas(*(np.require(field, requirements="W") for field in old))
     shares = np.linspace(2, 0 if fades else 2, len(order) + 1, dtype=np.float32).clip(max=1)
-    n_updates = _epoch(rows_of(shard.X), rows_of(shard.Y), weights, order, shares, block, W, old, new)
+    n_updates = _epoch(
+        rows_of(shard.X), rows_of(shard.Y), weights, order, shares, block, W, old, new
+    )
     used = int(stops.max(initial=0))
     return new._replace(labels=new.labels[:used].copy(), values=new.values[:used].copy()), n_updates
 
@@ -177,7 +183,12 @@ def _epoch(
     X: Rows,
     Y: Rows,
     weights: Array,
-    order: Array, shares: Array, block: _Block, W: Array, old: Alphas, new: Alphas,
+    order: Array,
+    shares: Array,
+    block: _Block,
+    W: Array,
+    old: Alphas,
+    new: Alphas,
 ) -> int:
     """A share of a step for each row in `order` and each label. Gives how many rows moved."""
     width, bias = W.shape[1], W[-1]
@@ -195,7 +206,7 @@ def _epoch(
         for entry in range(old.starts[row], old.stops[row]):
             alphas[old.labels[entry]] = old.values[entry]
         for entry in range(Y.indptr[row], Y.indptr[row + 1]):
-            own = np.int64(Y.indices[entry]) - block.first_label
+            own = Y.indices[entry] - block.first_label
             if 0 <= own < width:
                 signs[own] = one
             if block.first_chained >= 0:

@@ -136,7 +136,7 @@ def _are_stops(names: pa.Array, analyzer: Analyzer) -> Array:
 
 
 def _without(tokens: _Tokens, dropped: Array, ends_run: bool = False) -> _Tokens:
-    """The tokens whose names are not `dropped`. An n-gram may span the gap, unless it ends a run."""
+    """The tokens whose names are not `dropped`. N-grams span a gap, unless it ends a run."""
     if not dropped.any():
         return tokens
     gone = dropped[tokens.ids]

@@ -18,9 +18,13 @@ from dask_mlfs._core.csr import Array, assemble, slice_rows
 from dask_mlfs._core.marginal import FeatureTotals, Gains
 from dask_mlfs._core.products import add_moments
 from dask_mlfs._passes.survey import Corpus
+from dask_mlfs._passes.training import sample_rows
 
 _RARE_SHARE, _RARE_ROWS = 0.01, 10
 """A feature in fewer rows than either is rare: too rare to be judged alone, but not in bulk."""
+_ROWS_FOR_PROOF = 2000
+"""With fewer, real terms cannot be told from chance, and the fewer, the more of them are kept."""
+_MOST_SHUFFLED = 2**17
 _BYTES_PER_PAIR = 36
 """A sum and an index, and the pieces that wait to be added to them."""
 
@@ -28,7 +32,7 @@ _BYTES_PER_PAIR = 36
 class _Chunk(NamedTuple):
     values: csr_array
     members: csr_array
-    """(labels, rows) the real labels, and then any that were drawn by chance."""
+    """(labels, rows) the real labels, and then any shuffled ones."""
 
 
 class _Totals(NamedTuple):
@@ -37,7 +41,7 @@ class _Totals(NamedTuple):
 
 
 def marginal_gains(corpus: Corpus, with_chance: bool = False) -> list[Gains]:
-    """The `Gains` of the real labels and then, if asked, those of labels drawn by chance."""
+    """The `Gains` of the real labels and then, if asked, those of shuffled labels."""
     if len(corpus.memo.get("gains", ())) < 1 + with_chance:
         corpus.memo["gains"] = _read_gains(corpus, 1 + with_chance)
     return corpus.memo["gains"]
@@ -45,20 +49,22 @@ def marginal_gains(corpus: Corpus, with_chance: bool = False) -> list[Gains]:
 
 def count_for_rare(corpus: Corpus, above: int = 0) -> int:
     """`count_needed`. With no more rare features than `above`, it is 0 and takes no read."""
+    present = corpus.columns.present
     most_rows = min(max(_RARE_SHARE * corpus.n_rows, _RARE_ROWS), corpus.n_rows / 4)
-    rare = corpus.columns.varying & (corpus.columns.present <= most_rows)
+    rare = corpus.columns.varying & (present <= most_rows)
     if rare.sum() <= above:
         return 0
     real, chance = marginal_gains(corpus, with_chance=True)
     label_weights = np.sqrt(corpus.positives * (1 - corpus.positives / corpus.n_rows))
-    return marginal.count_needed(real, chance, rare, label_weights)
+    unproven = int(rare.sum() * (1 - corpus.n_rows / _ROWS_FOR_PROOF))
+    return marginal.count_needed(real, chance, rare & (present > 1), label_weights, unproven)
 
 
 def _read_gains(corpus: Corpus, n_sets: int) -> list[Gains]:
     room, n_labels = capacity(), len(corpus.positives)
-    shares = share(corpus.positives / corpus.n_rows) if n_sets > 1 else None
+    shuffled = _shuffled_labels(corpus) if n_sets > 1 else None
     offsets = share(corpus.levels.offsets)
-    chunks = map_chunks(_prepare, corpus.X, corpus.Y, corpus.X.places(), offsets, shares)
+    chunks = map_chunks(_prepare, corpus.X, corpus.Y, corpus.X.places(), offsets, shuffled)
     start = partial(_no_totals, corpus.n_features, n_sets * n_labels)
     summing = Tile(chunks, start, _add_totals, 24 * corpus.n_features)
     labels_of = {}
@@ -81,6 +87,12 @@ def _read_gains(corpus: Corpus, n_sets: int) -> list[Gains]:
     return compute(merged, "weighing terms")
 
 
+def _shuffled_labels(corpus: Corpus) -> Lazy:
+    """The labels of all rows, or of many, in another order."""
+    [Y] = compute([sample_rows(corpus.Y, _MOST_SHUFFLED, seed=0)], "weighing terms")
+    return share(Y[np.random.default_rng(0).permutation(Y.shape[0])])
+
+
 def _cut_labels(corpus: Corpus, room: Capacity) -> list[tuple[range, int]]:
     """Runs of labels, and the bytes of their pairs if features fell on rows by chance."""
     sizes, n_features = np.unique(_coarse(corpus.columns.present), return_counts=True)
@@ -97,12 +109,13 @@ def _coarse(counts: Array) -> Array:
 
 
 def _prepare(
-    X: csr_array, Y: csr_array, place: Place, offsets: Array, shares: Array | None
+    X: csr_array, Y: csr_array, place: Place, offsets: Array, shuffled: csr_array | None
 ) -> _Chunk:
     values = subtract_offsets(X, offsets).astype(float, copy=False)
-    if shares is not None:
+    if shuffled is not None:
         assert place.start is not None
-        Y = hstack([Y, marginal.draw_chance_labels(Y.shape[0], place.start, shares)], "csr")
+        rows = np.arange(place.start, place.start + Y.shape[0]) % shuffled.shape[0]
+        Y = hstack([Y, shuffled[rows]], "csr")
     return _Chunk(assemble(values, X.indices, X.indptr, X.shape[1]), Y.T.tocsr().astype(float))
 
 

@@ -8,7 +8,7 @@ model does not depend on those.
 
 import math
 from operator import getitem
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array, hstack
@@ -50,10 +50,10 @@ class Pruning(NamedTuple):
 def train_svms(
     shards: Shards, objective: Objective, squared_length: float, pruning: Pruning, holds_out: bool
 ) -> list[csr_array]:
-    """(inputs + 1, L) the weights, with the biases last. `squared_length` is a row's, on average.
+    """(inputs + 1, L) the weights, with the biases last, for rows of this mean `squared_length`.
 
-    If it `holds_out`, those rows join for the last quarter of the epochs, and the weights from before
-    then come first in the list.
+    If it `holds_out`, those rows join for the last quarter of the epochs, and the weights from
+    before then come first in the list.
     """
     room, schedule = capacity(), _plan(shards, objective, squared_length)
     joining = schedule.n_epochs * 3 // 4 if holds_out else 0
@@ -100,12 +100,14 @@ def _descend(
     in_one_task = len(groups) == len(groups[0]) == 1
     rounds = [descent.epochs] if in_one_task else [range(e, e + 1) for e in descent.epochs]
     for epochs in rounds:
-        results = []
+        results: list[Any] = []
         for group, batches in enumerate(groups):
             own = weights
             for batch, feeds in enumerate(batches):
                 ends = epochs == rounds[-1] and batch == len(batches) - 1
-                step = descent._replace(epochs=epochs, fading_shard=len(feeds) - 1 if ends else None)
+                step = descent._replace(
+                    epochs=epochs, fading_shard=len(feeds) - 1 if ends else None
+                )
                 both = stream(descend, feeds, objective, step, own, alphas.get((group, batch)))
                 own, alphas[group, batch] = call(getitem, both, 0), call(getitem, both, 1)
             results.append(own)

@@ -38,8 +38,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def run_as_process() -> None:
     """`main`, and then exit."""
-    # The libraries make a million objects that live to the end. Searching them all for cycles, again
-    # and again and once more at the exit, would take a second.
+    # The libraries make a million objects that live to the end. Searching them all for cycles,
+    # again and again and once more at the exit, would take a second.
     gc.set_threshold(10_000, 10, 1000)
     status = main()
     gc.freeze()

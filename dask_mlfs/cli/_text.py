@@ -57,14 +57,14 @@ def lengths(text: str) -> tuple[int, int]:
 
 
 def make_vectorizer(
-    options: argparse.Namespace, data: "mlfs.Dataset"
+    options: argparse.Namespace, data: "mlfs.Dataset", selector: "mlfs.Selector | None"
 ) -> "mlfs.TextVectorizer | None":
     """For a tagger, if the data is text."""
-    given = _given_parameters(options, data)
-    return mlfs.make_vectorizer(data.X, **given) if data.is_text else None
+    given = given_parameters(options, data)
+    return mlfs.make_vectorizer(data.X, selector, **given) if data.is_text else None
 
 
-def _given_parameters(options: argparse.Namespace, data: "mlfs.Dataset") -> dict[str, Any]:
+def given_parameters(options: argparse.Namespace, data: "mlfs.Dataset") -> dict[str, Any]:
     given = {name: value for name in _PARAMETERS if (value := getattr(options, name)) is not None}
     if given and not data.is_text:
         raise ValueError(f"{', '.join(given)}: these apply to raw text, and the data is numeric.")
@@ -76,4 +76,4 @@ def _given_parameters(options: argparse.Namespace, data: "mlfs.Dataset") -> dict
 def read_features(options: argparse.Namespace) -> "mlfs.Dataset":
     """The data, as terms if it is text."""
     data = read_data(options)
-    return mlfs.vectorize(data, mlfs.TextVectorizer(**_given_parameters(options, data)))
+    return mlfs.vectorize(data, mlfs.TextVectorizer(**given_parameters(options, data)))

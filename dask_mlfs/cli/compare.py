@@ -15,7 +15,7 @@ from dask_mlfs.cli._output import (
 )
 from dask_mlfs.cli._report import add_report_option, plan_report
 from dask_mlfs.cli._scheduler import positive
-from dask_mlfs.cli._text import add_text_options, make_vectorizer
+from dask_mlfs.cli._text import add_text_options, given_parameters
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -53,7 +53,7 @@ def run(options: argparse.Namespace) -> None:
         options.k,
         options.classifier,
         cv=options.folds,
-        vectorizer=make_vectorizer(options, data),
+        vectorizer=given_parameters(options, data) or None,
         baselines=options.baselines,
         thresholds=options.thresholds,
         feature_names=None if data.is_text else data.feature_names,

@@ -72,9 +72,10 @@ def _test_saved(options: argparse.Namespace) -> "mlfs.Evaluation":
 def _fit_and_test(options: argparse.Namespace) -> "mlfs.Evaluation":
     from sklearn.pipeline import make_pipeline
 
-    steps = [make_optional_selector(options), make_classifier(options)]
+    selector, classifier = make_optional_selector(options), make_classifier(options)
     data = read_data(options)
-    model = make_pipeline(*filter(None, [make_vectorizer(options, data), *steps]))
+    vectorizer = make_vectorizer(options, data, selector)
+    model = make_pipeline(*filter(None, [vectorizer, selector, classifier]))
     test = None
     if options.test:
         held_out = read_data(argparse.Namespace(**vars(options) | {"data": options.test}), data)

@@ -1,6 +1,7 @@
 """Print the features that matter, best first."""
 
 import argparse
+import sys
 
 import dask_mlfs as mlfs
 from dask_mlfs.cli._data import add_data_options
@@ -15,6 +16,8 @@ from dask_mlfs.cli._output import (
 )
 from dask_mlfs.cli._report import add_report_option, plan_report
 from dask_mlfs.cli._text import add_text_options, read_features
+
+_MOST_SHOWN = 200
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -40,5 +43,9 @@ def run(options: argparse.Namespace) -> None:
     report(selector, data)
     if options.json:
         print_json({"method": options.method, "seed": options.seed, "features": features})
+    elif options.k == "auto" and len(features) > _MOST_SHOWN and sys.stdout.isatty():
+        print_table(features[:_MOST_SHOWN])
+        advice = "Choose a number with -k, or write them all with -o or a pipe"
+        print(f"These are the best of {len(features):,} selected. {advice}.", file=sys.stderr)
     else:
         print_table(features)

@@ -31,7 +31,7 @@ def run(options: argparse.Namespace) -> None:
     selector = make_optional_selector(options)
     classifier = make_classifier(options)
     data = read_data(options)
-    vectorizer = make_vectorizer(options, data)
+    vectorizer = make_vectorizer(options, data, selector)
     save_model(options, mlfs.train(data, vectorizer, selector, classifier))
     if options.json:
         print_json(

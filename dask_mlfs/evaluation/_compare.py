@@ -20,8 +20,12 @@ from dask_mlfs.evaluation._folds import Fold, column_names, folds_of
 from dask_mlfs.evaluation._trial import require_classifier, time_and_score
 from dask_mlfs.selection import Selector, fit_together, make_selector
 from dask_mlfs.tagging import make_vectorizer
+from dask_mlfs.tagging._defaults import takes_overlapping_terms
 from dask_mlfs.tagging._fit import HoldOut, Rows, fit_classifier, plan_hold_out, with_rescaling
 from dask_mlfs.text import TextVectorizer
+
+Methods = dict[str, Selector | None]
+"""By name. None keeps all the features."""
 
 
 class _Selection(NamedTuple):
@@ -42,7 +46,7 @@ def compare(
     classifiers: Any = "linear",
     *,
     cv: int = 5,
-    vectorizer: TextVectorizer | None = None,
+    vectorizer: TextVectorizer | Mapping[str, Any] | None = None,
     baselines: Sequence[str] = BASELINES,
     thresholds: str = "tuned",
     feature_names: Sequence[str] | None = None,
@@ -66,8 +70,8 @@ def compare(
         Names are those of `make_classifier`. With X in memory, scikit-learn's will do too.
     cv : int
         The number of stratified folds.
-    vectorizer : TextVectorizer, optional
-        For text. By default that of `make_vectorizer`.
+    vectorizer : TextVectorizer or dict, optional
+        For text. By default each method gets that of `make_vectorizer`, to which a dict is passed.
     baselines : list of {"all", "random", "frequent"}
     thresholds : {"tuned", "plain"}
         For classifiers given by name.
@@ -101,26 +105,69 @@ def compare(
         raise ValueError("There is nothing to compare. Give a method, a count and a classifier.")
     for model in models.values():
         require_classifier(model, X)
-    if not vectorizer and open_rows(X).width is None:
+    is_text = bool(vectorizer) or open_rows(X).width is None
+    columns = np.empty(0) if is_text else column_names(X, feature_names, "x")
+    methods = selectors | dict.fromkeys({ALL} & set(baselines))
+    if is_text and not isinstance(vectorizer, TextVectorizer):
         X = keep_collection(X)  # Choosing a vectorizer reads it too.
-    vectorizer = _vectorizer_for(X, vectorizer)
-    columns = np.empty(0) if vectorizer else column_names(X, feature_names, "x")
 
-    trials, chosen, candidates = [], [], set[str]()
-    for number, fold in enumerate(folds_of(X, Y, cv, seed, vectorizer)):
-        names = fold.vectorizer.terms_ if fold.vectorizer else columns
-        candidates.update(names)
-        for position, group in enumerate(_by_selection_rows(models)):
-            plan = plan_hold_out(next(iter(group.values())), fold.X_train, fold.Y_train)
-            everything = [_Selection(ALL, ALL)] * (ALL in baselines)
-            for selection in _select(selectors, counts, plan) + everything:
-                key = {"method": selection.method, "n_features": selection.n_features}
-                best = () if position else _best(selection.front, names)
-                chosen += [key | {"fold": number} | each for each in best]
-                for name, model in group.items():
-                    found = _try(clone(model), selection, plan, fold)
-                    trials.append(key | {"classifier": name, "fold": number} | found)
-    return tabulate(trials, chosen, len(candidates))
+    trials, chosen, candidates = [], [], defaultdict[str, set[str]](set)
+    for own_vectorizer, own in (
+        _by_vectorizer(X, methods, vectorizer) if is_text else [(None, methods)]
+    ):
+        for number, fold in enumerate(folds_of(X, Y, cv, seed, own_vectorizer)):
+            names = fold.vectorizer.terms_ if fold.vectorizer else columns
+            for method in own:
+                candidates[method].update(names)
+            found, best = _try_all(own, counts, models, fold, number, names)
+            trials += found
+            chosen += best
+    trials.sort(key=lambda trial: (trial["fold"], list(methods).index(trial["method"])))
+    return tabulate(trials, chosen, {method: len(own) for method, own in candidates.items()})
+
+
+def _by_vectorizer(
+    X: Any, methods: Methods, given: Any
+) -> list[tuple[TextVectorizer | None, Methods]]:
+    """Each method gets the terms that `train` would give it. Baselines get the first method's."""
+    if isinstance(given, TextVectorizer):
+        return [(given, methods)]
+    if not isinstance(given, Mapping | None):
+        raise ValueError(f"vectorizer must be a TextVectorizer, not {type(given).__name__}.")
+    groups: dict[bool, Methods] = defaultdict(dict)
+    for name, selector in methods.items():
+        is_baseline = isinstance(selector, Baseline | None) and groups
+        groups[next(iter(groups)) if is_baseline else takes_overlapping_terms(selector)][name] = (
+            selector
+        )
+    return [
+        (make_vectorizer(X, next(iter(own.values())), **given or {}), own)
+        for own in groups.values()
+    ]
+
+
+def _try_all(
+    methods: Methods,
+    counts: list[Any],
+    models: dict[str, Any],
+    fold: Fold,
+    number: int,
+    names: Array,
+) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
+    """One fold's trials, and its chosen features."""
+    trials, chosen = [], []
+    selectors = {name: selector for name, selector in methods.items() if selector}
+    for position, group in enumerate(_by_selection_rows(models)):
+        plan = plan_hold_out(next(iter(group.values())), fold.X_train, fold.Y_train)
+        everything = [_Selection(ALL, ALL)] * (ALL in methods and not methods[ALL])
+        for selection in _select(selectors, counts, plan) + everything:
+            key = {"method": selection.method, "n_features": selection.n_features}
+            best = () if position else _best(selection.front, names)
+            chosen += [key | {"fold": number} | each for each in best]
+            for name, model in group.items():
+                found = _try(clone(model), selection, plan, fold)
+                trials.append(key | {"classifier": name, "fold": number} | found)
+    return trials, chosen
 
 
 def _by_selection_rows(models: dict[str, Any]) -> list[dict[str, Any]]:
@@ -173,12 +220,6 @@ def _selectors(methods: Any, baselines: Sequence[str], seed: int) -> dict[str, S
     return selectors | {
         name: Baseline(name, random_state=seed) for name in baselines if name != ALL
     }
-
-
-def _vectorizer_for(X: Any, vectorizer: Any) -> TextVectorizer | None:
-    if not isinstance(vectorizer, TextVectorizer | None):
-        raise ValueError(f"vectorizer must be a TextVectorizer, not {type(vectorizer).__name__}.")
-    return vectorizer or (make_vectorizer(X) if open_rows(X).width is None else None)
 
 
 def _select(methods: dict[str, Selector], counts: list[Any], plan: HoldOut) -> list[_Selection]:

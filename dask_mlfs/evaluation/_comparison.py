@@ -1,6 +1,6 @@
 """What `compare` gives: tables of the trials, of the chosen features and of their stability."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -57,13 +57,13 @@ class Comparison:
 
 
 def tabulate(
-    trials: list[dict[str, Any]], chosen: list[dict[str, Any]], n_candidates: int
+    trials: list[dict[str, Any]], chosen: list[dict[str, Any]], n_candidates: Mapping[str, int]
 ) -> Comparison:
-    """The `Comparison` of these rows. The features were chosen from `n_candidates` in all."""
+    """The `Comparison` of these rows. Each method chose from its `n_candidates` in all."""
     folds = _frame(trials, list(dict.fromkeys(key for trial in trials for key in trial)))
     features = _frame(chosen, [*SELECTION, "fold", "rank", "name", "score"])
     stability = [
-        (*key, nogueira(rows["name"].value_counts(), rows["fold"].nunique(), n_candidates))
+        (*key, nogueira(rows["name"].value_counts(), rows["fold"].nunique(), n_candidates[key[0]]))
         for key, rows in features.drop_duplicates([*SELECTION, "fold", "name"]).groupby(
             SELECTION, sort=False
         )

@@ -54,6 +54,8 @@ class Selector(_LazyTransform, SelectorMixin, BaseEstimator):
 
     n_features_to_select: int | float | str
     random_state: Any
+    scores_: Array
+    ranking_: Array
 
     def fit(self, X: Any, y: Any) -> Self:
         """Rank the features of X, in a few passes over the data.
@@ -111,7 +113,6 @@ class Selector(_LazyTransform, SelectorMixin, BaseEstimator):
         """Forget the features that were not selected, so that it takes the `kept` ones alone."""
         self.scores_, self.ranking_ = self.scores_[kept].astype(np.float32), self.ranking_[kept]
         self.n_features_in_ = len(kept)
-        vars(self).pop("label_scores_", None)
 
     def _details(self, best: Array) -> dict[str, Any]:
         """More columns for `report`, with `labels` by number."""

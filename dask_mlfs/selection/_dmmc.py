@@ -43,20 +43,22 @@ class DMMCEFS(EnsembleSelector):
         "chunks", each chunk of a Dask X is one, and data in memory is a single one.
     redundancy : {"conditional", "pairwise"}
         "conditional" takes, each time, the candidate that explains most about the labels given
-        those already taken. "pairwise" is the paper's Algorithm 1: it goes down by global weight,
+        those already taken. After 1,000 picks, features follow by what each explains alone.
+        "pairwise" is the paper's Algorithm 1: it goes down by global weight,
         and drops a candidate that is too like a kept one.
     n_features_to_select : int, float or "auto"
         A count, or a fraction of the features. If the rule keeps too few, the rest follow by global
         weight, redundant ones last. "auto" goes on while picks add clearly more than chance would,
-        or under "pairwise" takes a fifth of the features that vary; in both cases 10 to 1,000.
+        or under "pairwise" takes a fifth of the features that vary, up to 1,000. It takes more if
+        the rare features together tell more than chance, as the terms of text do.
     list_length : int, optional
-        The features on each list; by default twice the number to select, and at least 1,000.
+        The features on each list; by default twice the number of picks, and at least 1,000.
     merge_threshold : float
         Layer 1 merges lists whose cosine is above this.
     weight_threshold : float
         Candidates need a global weight above this.
     max_candidates : int, optional
-        By default 2,500, or a quarter more than the number to select, but at most 13,000. Their
+        By default 2,500, or a quarter more than the number of picks, but at most 13,000. Their
         Gram matrix takes 8 bytes for each pair, in the calling process.
     redundancy_threshold : float
         The symmetric uncertainty at which "pairwise" drops a candidate.
@@ -68,7 +70,8 @@ class DMMCEFS(EnsembleSelector):
     scores_ : ndarray of shape (M,)
         0 unless the rule kept the feature. For "conditional", the share of the labels' weighted
         variance that it added beyond chance, shaded by its global weight and capped by the pick
-        before it. For "pairwise", its global weight.
+        before it. Features after the picks go on from the last pick's score, in proportion to what
+        each explains alone. For "pairwise", its global weight.
     ranking_ : ndarray of shape (M,)
         1 is best.
     n_features_ : int
@@ -81,6 +84,8 @@ class DMMCEFS(EnsembleSelector):
         The features that the rule chose from, ascending.
     label_correlations_ : ndarray of shape (C, L)
         Pearson's r between each candidate and each label.
+    best_labels_ : ndarray of shape (M,)
+        If over 1,000 features are selected, the label that each explains best, or -1.
     n_partitions_ : int
     scorer_names_ : ndarray of shape (S,)
     scorer_similarity_ : ndarray of shape (n_partitions_, S, S)
@@ -147,7 +152,7 @@ class DMMCEFS(EnsembleSelector):
         if feature in self.candidates_[row : row + 1]:
             return strongest_labels(to_dense(self.label_correlations_[row : row + 1]), limit)
         best = self.best_labels_[[feature]] if hasattr(self, "best_labels_") else np.empty(0, int)
-        return best[best >= 0]
+        return best[best >= 0].astype(int)
 
     def _details(self, best: Array) -> dict[str, Any]:
         return {"weight": self.global_weights_[best], "labels": list(map(self.labels_served, best))}
@@ -187,35 +192,31 @@ class DMMCEFS(EnsembleSelector):
 
         if k is None:
             k = automatic_count(corpus, choice.n_useful)
-            last = choice.copies if conditional and k > USUAL_MOST else dropped
-            k = max(min(k, int(corpus.columns.varying.sum() - last.sum())), 1)
+            if not conditional or k <= USUAL_MOST:
+                k = max(min(k, int(corpus.columns.varying.sum() - dropped.sum())), 1)
         if conditional and k > USUAL_MOST:
-            return (
-                scores,
-                self._continue(corpus, picks, self.candidates_[choice.copies], k, scores),
-                k,
-            )
-        return scores, _after(picks, best_first(self.global_weights_), self.redundant_with_ >= 0), k
+            return scores, self._continue(corpus, picks, k, scores), k
+        rest = _without(best_first(self.global_weights_), picks)
+        redundant_last = np.argsort(self.redundant_with_[rest] >= 0, kind="stable")
+        return scores, np.r_[picks, rest[redundant_last]], k
 
-    def _continue(
-        self, corpus: Corpus, picks: Array, copies: Array, k: int, scores: Array
-    ) -> Array:
-        """All features, with those after the `picks` by their gain alone. It adds their `scores`."""
+    def _continue(self, corpus: Corpus, picks: Array, k: int, scores: Array) -> Array:
+        """All the features, with those after the `picks` by their gain alone. It fills `scores`.
+
+        Redundant ones count too: among thousands of terms, a classifier gains from the overlap.
+        """
         gains = marginal_gains(corpus)[0]
-        is_copy = np.isin(np.arange(corpus.n_features), copies)
-        order = _after(picks, best_first(gains.by_feature), is_copy)
-        later = order[len(picks) : k]
-        later = later[~is_copy[later] & (gains.by_feature[later] > 0)]
-        if len(later) and len(picks):
-            scores[later] = (
-                scores[picks[-1]] * gains.by_feature[later] / gains.by_feature[later].max()
-            )
+        rest = _without(best_first(gains.by_feature), picks)
+        later = rest[: k - len(picks)]
+        own = gains.by_feature[later]
+        if len(picks) and own.any():
+            scores[later] = scores[picks[-1]] * own / own.max()
         self.redundant_with_[later] = -1
         self.best_labels_ = gains.best_label
-        return order
+        return np.r_[picks, rest]
 
     def _weigh_and_choose(self, corpus: Corpus, k: int, seed: int) -> Choice:
-        """Run both layers and then the rule, on all the features or on those that pass the screen."""
+        """Run both layers and then the rule, on the features that pass the screen if any."""
         features = np.arange(corpus.n_features)
         self.global_weights_ = np.zeros(corpus.n_features)
         if count := self._n_screened(corpus):
@@ -240,7 +241,7 @@ class DMMCEFS(EnsembleSelector):
         candidates = np.sort(heavy)
         if not len(heavy):
             self.label_correlations_ = np.empty((0, len(corpus.positives)), np.float32)
-            return candidates, Choice(heavy, np.empty(0), heavy, heavy > 0)
+            return candidates, Choice(heavy, np.empty(0), heavy)
         if self.redundancy == "conditional":
             gram, moments = measure_candidates(corpus, candidates)
             choice = choose_conditional(gram, moments, weights[candidates], k)
@@ -265,7 +266,5 @@ class DMMCEFS(EnsembleSelector):
             self.best_labels_ = self.best_labels_[kept]
 
 
-def _after(picks: Array, order: Array, last: Array) -> Array:
-    """The `picks`, then the other features in `order`, but those that are marked `last` last."""
-    rest = order[np.isin(order, picks, invert=True)]
-    return np.r_[picks, rest[np.argsort(last[rest], kind="stable")]]
+def _without(features: Array, picks: Array) -> Array:
+    return features[np.isin(features, picks, invert=True)]

@@ -51,14 +51,17 @@ class EnsembleSelector(Selector):
     def _stratifies(self) -> bool:
         return self.n_partitions not in (1, "chunks")
 
-    def _plan(self, corpus: Corpus, seed: int) -> Plan:
+    def _plan(self, corpus: Corpus, seed: int) -> Plan | None:
+        return self._own_plan(corpus, seed)
+
+    def _own_plan(self, corpus: Corpus, seed: int) -> Plan:
         n_partitions = self.n_partitions
         if n_partitions != "chunks":
             n_partitions = min(n_partitions, max(corpus.n_rows // _LEAST_PARTITION_ROWS, 1))
         return Plan([find_scorer(each) for each in self.scorers], n_partitions, seed)
 
     def _combine(self, corpus: Corpus, length: int, seed: int, merge_above: float = 1) -> Ensemble:
-        plan = self._plan(corpus, seed)
+        plan = self._own_plan(corpus, seed)
         request = Request(plan.scorers, self.list_length or length)
         scores = recall_scores(corpus, plan, request.depth)
         ensemble = combine_lists(scores, request, merge_above)

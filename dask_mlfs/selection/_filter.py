@@ -114,6 +114,11 @@ class FilterSelector(Selector):
     def _plan(self, corpus: Corpus, seed: int) -> Plan:
         return Plan([_configured(self.scorer, self.aggregate, self.keep_label_scores)], 1, seed)
 
+    def _narrow(self, kept: Array) -> None:
+        super()._narrow(kept)
+        if self.keep_label_scores:
+            self.label_scores_: Any = self.label_scores_[kept]
+
     def _rank(self, corpus: Corpus, k: int | None, seed: int) -> tuple[Array, Array, int]:
         k = k or automatic_count(corpus)
         scored = recall_scores(corpus, self._plan(corpus, seed), k, self.keep_label_scores)

@@ -40,7 +40,7 @@ def correlate(X: Any, Y: Any, label_names: Array) -> Array:
 def strongest_labels(correlations: Array, limit: int = 3) -> Array:
     """The labels that a feature goes with, or against, over half as strongly as with its best."""
     strength = np.abs(correlations).ravel()
-    strongest = top_labels(limit, strength[None])[0]
+    strongest = top_labels(limit, strength[None])[0].astype(int)
     return strongest[2 * strength[strongest] > strength.max(initial=0)]
 
 

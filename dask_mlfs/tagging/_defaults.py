@@ -17,7 +17,7 @@ _FEW_DOCUMENTS = 1000
 """With fewer, even a term that is in one document is worth keeping."""
 
 
-def make_vectorizer(X: Any, **parameters: Any) -> TextVectorizer:
+def make_vectorizer(X: Any, selector: Any = None, **parameters: Any) -> TextVectorizer:
     """The unfitted vectorizer that `train`, `evaluate` and `compare` use for these documents.
 
     It weighs terms by sublinear tf-idf. Pairs of words and pieces of words join the words if the
@@ -27,6 +27,9 @@ def make_vectorizer(X: Any, **parameters: Any) -> TextVectorizer:
     ----------
     X : list, array or series of str, in memory or in Dask
         It is read once.
+    selector : Selector, optional
+        The one that will follow. Any but `DMMCEFS` with its conditional rule gets words alone,
+        because it would fill its places with the overlapping pieces of a few words.
     **parameters
         Any of `TextVectorizer`, in place of these choices. Another `analyzer` gets no pairs or
         pieces unless you ask for them.
@@ -41,7 +44,8 @@ def make_vectorizer(X: Any, **parameters: Any) -> TextVectorizer:
     measuring = map_reduce(Reduction(_measure, add_fields), open_texts(X).chunks)
     [(n_documents, n_characters)] = compute([measuring], "measuring")
     scarce = n_characters <= max(_SHORT_DOCUMENT * n_documents, _SMALL_CORPUS)
-    subwords = bool(scarce) and parameters.get("analyzer", "auto") == "auto"
+    by_script = parameters.get("analyzer", "auto") == "auto"
+    subwords = bool(scarce) and by_script and takes_overlapping_terms(selector)
     return TextVectorizer(
         min_df=1 if n_documents < _FEW_DOCUMENTS else 2,
         ngram_range=(1, 2) if subwords else (1, 1),
@@ -49,6 +53,11 @@ def make_vectorizer(X: Any, **parameters: Any) -> TextVectorizer:
         weighting="tfidf",
         sublinear_tf=True,
     ).set_params(**parameters)
+
+
+def takes_overlapping_terms(selector: Any) -> bool:
+    """Whether a selector, or none, does well among terms that say much the same."""
+    return selector is None or getattr(selector, "redundancy", None) == "conditional"
 
 
 def _measure(documents: Array) -> Array:

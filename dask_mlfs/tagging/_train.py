@@ -44,7 +44,8 @@ def train(data: Dataset, *steps: Any) -> Pipeline:
         given = [DMMCEFS(random_state=0), LinearClassifier(random_state=0)]
     if data.is_text and not (given and isinstance(steps_of(given[0])[0], TextVectorizer)):
         classifies = given and hasattr(given[-1], "predict")
-        given.insert(0, make_vectorizer(data.X) if classifies else TextVectorizer())
+        selector = next((step for step in given if isinstance(step, Selector)), None)
+        given.insert(0, make_vectorizer(data.X, selector) if classifies else TextVectorizer())
     made_by = None
     if data.vectorizer:
         made_by = TextVectorizer.from_state(data.vectorizer, data.feature_names)

@@ -12,7 +12,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from dask_mlfs._blocks.chunks import Chunks, map_chunks
-from dask_mlfs._blocks.estimator import check_count, check_number, check_option
+from dask_mlfs._blocks.estimator import check_count, check_number, check_option, forget_fit
 from dask_mlfs._blocks.graph import share
 from dask_mlfs._blocks.inputs import Source, deliver, open_texts
 from dask_mlfs._blocks.keep import keep
@@ -79,6 +79,9 @@ class TextVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
     >>> vectorizer.get_feature_names_out().tolist()
     ['oil', 'wheat']
     """
+
+    terms_: Array
+    idf_: Array
 
     def __init__(
         self,
@@ -169,7 +172,7 @@ class TextVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
         )
 
     def _learn(self, counted: Chunks) -> list[int]:
-        vars(self).pop("n_candidates_", None)
+        forget_fit(self)
         tally, lengths = find_vocabulary(counted, self.ngram_range[1], self.min_df, self.max_df)
         if not len(tally):
             raise ValueError(
