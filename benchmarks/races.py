@@ -170,7 +170,7 @@ def commands() -> Iterator[Race]:
         verbs = {
             "select --method ig": (*data, "-k", 500),
             "prepare": (*data, *out, corpus),
-            "train --thresholds plain": (*data, "-k", 500, *out, model),
+            "train": (*data, "-k", 500, *out, model),
             "predict": (model, path, *out, tags),
         }
         scripts = {"select": "select_from_file", "train": "train_on_file"}

@@ -5,6 +5,7 @@ The pipeline is chosen by cross-validation on the training rows. Only the winner
 
 from itertools import product
 
+import dask.array as da
 from corpora import load
 from sklearn.pipeline import make_pipeline
 
@@ -13,7 +14,7 @@ import dask_mlfs as mlfs
 # Micro- and macro-F1, each the best of 26 methods in github.com/KostovskaAna/MLC-AS.
 RECORDS = {"enron": (0.605, 0.229), "bibtex": (0.457, 0.340)}
 TUNED = {"thresholds": "tuned", "random_state": 0}
-QUICK = [mlfs.ChainClassifier(**TUNED), mlfs.AdaBoostMHClassifier(**TUNED)]
+QUICK = [mlfs.LinearClassifier(), mlfs.ChainClassifier(**TUNED), mlfs.AdaBoostMHClassifier(**TUNED)]
 MORE = [
     mlfs.ChainClassifier(C=0.02, **TUNED),
     mlfs.MLMLMClassifier(**TUNED),
@@ -23,6 +24,13 @@ GRIDS = {
     "enron": (("dmmc", "ig", "dmmc-pairwise"), (4, 8), QUICK + MORE),
     "bibtex": (("dmmc",), (4,), QUICK),  # It is ten times the work.
 }
+
+
+def _trained(pipeline, X, Y):
+    """As `train` fits it, which is also what `evaluate` measured."""
+    names = [list(map(str, range(each.shape[1]))) for each in (X, Y)]
+    data = mlfs.Dataset(da.from_array(X, -1), da.from_array(Y, -1), *names)
+    return mlfs.train(data, *pipeline.named_steps.values())
 
 
 def main():
@@ -37,7 +45,7 @@ def main():
             for method, divisor, classifier in product(*GRIDS[name])
         )
         best = max(pipelines, key=merit)
-        found = mlfs.measure(Y_test, best.fit(X, Y).predict(X_test))
+        found = mlfs.measure(Y_test, _trained(best, X, Y).predict(X_test))
         print(f"{name}: {best[0]}, {best[1]}")
         print(
             f"  micro-F1 {found.micro_f1:.3f}, macro-F1 {found.macro_f1:.3f}; records {record}",

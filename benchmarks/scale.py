@@ -61,11 +61,8 @@ def others():
             mlfs.describe(selector.transform(data.X), data.Y)
 
 
-def text(gigabytes=3.0, distinct=True):
-    """arxiv and tib50, over and over. Each `distinct` copy of a document loses more of its end.
-
-    The classifier would merge exact copies, and so have far less to do.
-    """
+def text(gigabytes=3.0):
+    """arxiv and tib50, over and over. Each copy of a document loses more of its end."""
     with tempfile.TemporaryDirectory() as name, small_cluster() as client:
         source, corpus, model = (Path(name, each) for each in ("all.csv", "corpus", "model.zip"))
         files = [write_corpus(each, Path(name)) for each in ("arxiv", "tib50")]
@@ -73,7 +70,7 @@ def text(gigabytes=3.0, distinct=True):
         table = table.with_columns(pl.col("labels").list.join("|"))
         with source.open("wb") as file:
             for copy in count():
-                length = pl.col("text").str.len_chars() * (1 - distinct * copy / 100)
+                length = pl.col("text").str.len_chars() * (1 - copy / 100)
                 rows = table.with_columns(pl.col("text").str.head(length.cast(int)))
                 file.write(rows.write_csv(include_header=not copy).encode())
                 if file.tell() >= gigabytes * 1e9:
@@ -128,7 +125,6 @@ JOBS = {
     "mlm": mlm,
     "others": others,
     "text": text,
-    "text-copies": lambda: text(distinct=False),
     "graph": graph,
 }
 

@@ -44,6 +44,11 @@ def hash_rows(matrix: csr_array, seed: int = 0) -> Array:
     return _hash_rows(rows_of(matrix), np.uint64(seed))
 
 
+def hash_positions(first_row: int, n_rows: int, seed: int) -> Array:
+    """64 bits for each of some rows that depend on its position alone."""
+    return scramble(np.arange(n_rows, dtype=np.uint64) + np.uint64(first_row + (seed + 1 << 32)))
+
+
 def _lowest(hashes: Array, rows: csr_array, counts: Array, limit: Limit) -> Distinct:
     unique, group = np.unique(hashes, return_inverse=True)
     example = np.empty(len(unique), np.intp)

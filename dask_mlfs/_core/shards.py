@@ -1,7 +1,6 @@
-"""Training rows in an order that is as good as random, and that depends on their content alone.
+"""Training rows in an order that is as good as random, however they were chunked.
 
-A row's *key* is a hash of its features and labels. Sorted by key, the rows come in one order
-however they were stored or chunked. Equal rows meet, and become one row of more weight.
+A row's *key* is a hash, and rows are sorted by it. Rows with one key become one row of more weight.
 """
 
 from collections.abc import Sequence
@@ -11,11 +10,11 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from dask_mlfs._core.csr import Array, slice_rows, stack_rows
-from dask_mlfs._core.distinct import hash_rows
+from dask_mlfs._core.distinct import hash_positions, hash_rows
 
 
 class Shard(NamedTuple):
-    """Distinct rows, sorted by key."""
+    """Rows that are sorted by key."""
 
     keys: Array
     X: csr_array
@@ -29,10 +28,18 @@ def shard_size(n_rows: int, n_values: int) -> int:
     return n_values + 8 * n_rows
 
 
-def make_shard(X: csr_array, Y: csr_array, weights: Array, held_out: Array) -> Shard:
-    """Rows of no weight are left out."""
-    keys = (hash_rows(X) + hash_rows(Y, seed=1) + held_out) >> np.uint64(1)
-    return _distinct(Shard(keys.astype(np.int64), X, Y, weights, held_out))
+def make_shard(
+    X: csr_array, Y: csr_array, weights: Array, held_out: Array, first_row: int | None
+) -> Shard:
+    """Keys follow from the rows' positions or, with no `first_row`, from their content.
+
+    Rows of no weight are left out.
+    """
+    if first_row is None:
+        keys = hash_rows(X) + hash_rows(Y, seed=1) + held_out
+    else:
+        keys = hash_positions(first_row, X.shape[0], seed=0)
+    return _distinct(Shard((keys >> np.uint64(1)).astype(np.int64), X, Y, weights, held_out))
 
 
 def merge_shards(shards: Sequence[Shard], start: float, stop: float) -> Shard:

@@ -11,7 +11,7 @@ from dask_mlfs._blocks.run import compute
 from dask_mlfs._core.cleaning import Place
 from dask_mlfs._core.csr import Array, Matrix, to_csr
 from dask_mlfs._core.decisions import Ranked, merge_ranked, rank_scores
-from dask_mlfs._core.distinct import hash_rows, scramble
+from dask_mlfs._core.distinct import hash_positions, hash_rows
 from dask_mlfs._passes.subsets import Subset, mark
 from dask_mlfs._passes.training import Training
 
@@ -53,9 +53,9 @@ def rows_in_a_chunk(n_labels: int) -> int:
 def _draw(X: Matrix, place: Place, share: float, seed: int) -> Array:
     X = to_csr(X)
     assert place.start is not None
-    positions = np.arange(X.shape[0], dtype=np.uint64) + np.uint64(place.start + (seed << 32))
+    by_position = hash_positions(place.start, X.shape[0], seed + 1)  # Seed 0 orders the shards.
     long = np.diff(X.indptr) >= _LEAST_VALUES_OF_A_COPY
-    return np.where(long, hash_rows(X, seed), scramble(positions)) < share * 2.0**64
+    return np.where(long, hash_rows(X, seed), by_position) < share * 2.0**64
 
 
 def _rank(

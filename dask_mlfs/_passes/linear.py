@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from dask_mlfs._blocks.chunks import Reduction, add_fields, listed, map_chunks, map_reduce
+from dask_mlfs._blocks.chunks import Chunks, Reduction, add_fields, listed, map_chunks, map_reduce
 from dask_mlfs._blocks.graph import Lazy, share
 from dask_mlfs._blocks.run import compute
 from dask_mlfs._core.csr import Array, Matrix, to_csr
@@ -13,6 +13,10 @@ from dask_mlfs._core.scaling import Scaling, WeightedSums, standardizing, weight
 from dask_mlfs._core.shards import Shard, make_shard, shard_size
 from dask_mlfs._passes.shards import Shards, shuffle_into_shards
 from dask_mlfs._passes.training import Training
+
+_FEW_ROWS = 150
+"""Up to this many, equal rows are merged, so that a weight of 2 is exactly the same as a copy. More
+rows would merge into heavy ones, which take the solver as many epochs as they weigh."""
 
 
 class Profile(NamedTuple):
@@ -45,7 +49,9 @@ def standardize(training: Training, profile: Profile) -> tuple[Scaling, float]:
 def shard_rows(training: Training, profile: Profile, scaling: Scaling) -> Shards:
     """The scaled rows, shuffled."""
     held_out = training.held_out and training.held_out.masks
-    chunks = map_chunks(_shard, training.X, training.Y, training.weights, held_out, share(scaling))
+    first_rows = Chunks(training.X.bounds[:-1]) if training.n_rows > _FEW_ROWS else None
+    rows = training.X, training.Y, training.weights, held_out, first_rows
+    chunks = map_chunks(_shard, *rows, share(scaling))
     return shuffle_into_shards(chunks, profile.sizes)
 
 
@@ -66,10 +72,15 @@ def _size(X: Matrix) -> int:
 
 
 def _shard(
-    X: Matrix, Y: csr_array, weights: Array | None, held_out: Array | None, scaling: Scaling
+    X: Matrix,
+    Y: csr_array,
+    weights: Array | None,
+    held_out: Array | None,
+    first_row: int | None,
+    scaling: Scaling,
 ) -> Shard:
     held_out = np.zeros(X.shape[0], bool) if held_out is None else held_out
-    return make_shard(scaling.apply(to_csr(X)), Y, _or_ones(weights, X), held_out)
+    return make_shard(scaling.apply(to_csr(X)), Y, _or_ones(weights, X), held_out, first_row)
 
 
 def _or_ones(weights: Array | None, rows: Matrix) -> Array:

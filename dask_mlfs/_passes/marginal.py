@@ -23,7 +23,7 @@ from dask_mlfs._passes.training import sample_rows
 _RARE_SHARE, _RARE_ROWS = 0.01, 10
 """A feature in fewer rows than either is rare: too rare to be judged alone, but not in bulk."""
 _ROWS_FOR_PROOF = 2000
-"""With fewer, real terms cannot be told from chance, and the fewer, the more of them are kept."""
+"""With fewer, real terms cannot be told from chance, so a tagger keeps many unproven ones."""
 _MOST_SHUFFLED = 2**17
 _BYTES_PER_PAIR = 36
 """A sum and an index, and the pieces that wait to be added to them."""
@@ -56,7 +56,7 @@ def count_for_rare(corpus: Corpus, above: int = 0) -> int:
         return 0
     real, chance = marginal_gains(corpus, with_chance=True)
     label_weights = np.sqrt(corpus.positives * (1 - corpus.positives / corpus.n_rows))
-    unproven = int(rare.sum() * (1 - corpus.n_rows / _ROWS_FOR_PROOF))
+    unproven = int(rare.sum() * (1 - corpus.n_rows / _ROWS_FOR_PROOF)) * corpus.for_tagger
     return marginal.count_needed(real, chance, rare & (present > 1), label_weights, unproven)
 
 

@@ -60,6 +60,8 @@ class Corpus(NamedTuple):
     """Whether the chunks are the user's. Those of data in memory depend on the machine."""
     memo: dict[Any, Any]
     """What later passes found, for the selectors that share this corpus."""
+    for_tagger: bool = False
+    """Whether the features are terms for a classifier, which too few hurt more than too many."""
 
     @property
     def n_rows(self) -> int:

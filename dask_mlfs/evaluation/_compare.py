@@ -18,7 +18,8 @@ from dask_mlfs.evaluation._baselines import ALL, BASELINES, Baseline
 from dask_mlfs.evaluation._comparison import Comparison, tabulate
 from dask_mlfs.evaluation._folds import Fold, column_names, folds_of
 from dask_mlfs.evaluation._trial import require_classifier, time_and_score
-from dask_mlfs.selection import Selector, fit_together, make_selector
+from dask_mlfs.selection import Selector, make_selector
+from dask_mlfs.selection._together import fit_selectors
 from dask_mlfs.tagging import make_vectorizer
 from dask_mlfs.tagging._defaults import takes_overlapping_terms
 from dask_mlfs.tagging._fit import HoldOut, Rows, fit_classifier, plan_hold_out, with_rescaling
@@ -160,7 +161,7 @@ def _try_all(
     for position, group in enumerate(_by_selection_rows(models)):
         plan = plan_hold_out(next(iter(group.values())), fold.X_train, fold.Y_train)
         everything = [_Selection(ALL, ALL)] * (ALL in methods and not methods[ALL])
-        for selection in _select(selectors, counts, plan) + everything:
+        for selection in _select(selectors, counts, plan, bool(fold.vectorizer)) + everything:
             key = {"method": selection.method, "n_features": selection.n_features}
             best = () if position else _best(selection.front, names)
             chosen += [key | {"fold": number} | each for each in best]
@@ -222,7 +223,9 @@ def _selectors(methods: Any, baselines: Sequence[str], seed: int) -> dict[str, S
     }
 
 
-def _select(methods: dict[str, Selector], counts: list[Any], plan: HoldOut) -> list[_Selection]:
+def _select(
+    methods: dict[str, Selector], counts: list[Any], plan: HoldOut, is_text: bool
+) -> list[_Selection]:
     width = plan.final.X.shape[1]
     selectors = {
         (method, count): clone(selector).set_params(
@@ -233,9 +236,9 @@ def _select(methods: dict[str, Selector], counts: list[Any], plan: HoldOut) -> l
     }
     finals = list(selectors.values())
     pilots = list(map(clone, finals)) if plan.pilot else []
-    seconds = np.array(fit_together(finals, *plan.final))
+    seconds = np.array(fit_selectors(finals, *plan.final, for_tagger=is_text))
     if plan.pilot:
-        seconds += fit_together(pilots, *plan.pilot)
+        seconds += fit_selectors(pilots, *plan.pilot, for_tagger=is_text)
     return [
         _Selection(*key, [finals[at]], pilots[at : at + 1], float(seconds[at]))
         for at, key in enumerate(selectors)

@@ -164,7 +164,8 @@ class Selector(_LazyTransform, SelectorMixin, BaseEstimator):
 def automatic_count(corpus: Corpus, wanted: int | None = None) -> int:
     """`wanted`, or else a fifth of the features that vary, or more if rare features add to them."""
     varying = int(corpus.columns.varying.sum())
-    count = max(min(varying // 5, USUAL_MOST) if wanted is None else wanted, _FEWEST_AUTOMATIC)
+    fewest = USUAL_MOST if corpus.for_tagger else _FEWEST_AUTOMATIC
+    count = max(min(varying // 5, USUAL_MOST) if wanted is None else wanted, fewest)
     return max(min(varying, max(count, count_for_rare(corpus, count))), 1)
 
 

@@ -192,7 +192,7 @@ class DMMCEFS(EnsembleSelector):
 
         if k is None:
             k = automatic_count(corpus, choice.n_useful)
-            if not conditional or k <= USUAL_MOST:
+            if not (conditional and (k > USUAL_MOST or corpus.for_tagger)):
                 k = max(min(k, int(corpus.columns.varying.sum() - dropped.sum())), 1)
         if conditional and k > USUAL_MOST:
             return scores, self._continue(corpus, picks, k, scores), k

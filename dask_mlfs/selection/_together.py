@@ -30,6 +30,11 @@ def fit_together(selectors: Sequence[Selector], X: Any, Y: Any) -> list[float]:
     >>> [each.get_support().tolist() for each in selectors]
     [[False, True], [False, True]]
     """
+    return fit_selectors(selectors, X, Y, for_tagger=False)
+
+
+def fit_selectors(selectors: Sequence[Selector], X: Any, Y: Any, for_tagger: bool) -> list[float]:
+    """`fit_together`. See `Corpus.for_tagger`."""
     if not selectors:
         return []
     start = perf_counter()
@@ -37,6 +42,7 @@ def fit_together(selectors: Sequence[Selector], X: Any, Y: Any) -> list[float]:
         features = selector._open(X)
     labels = open_labels(Y)
     corpus = survey(features, labels, stratify=any(each._stratifies() for each in selectors))
+    corpus = corpus._replace(for_tagger=for_tagger)
     surveyed = perf_counter()
 
     seeds = [draw_seed(each.random_state) for each in selectors]

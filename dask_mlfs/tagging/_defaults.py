@@ -11,7 +11,7 @@ from dask_mlfs._core.csr import Array
 from dask_mlfs.text import TextVectorizer
 
 _SHORT_DOCUMENT = 400
-_SMALL_CORPUS = 2**23
+_SMALL_CORPUS, _LARGE_CORPUS = 2**23, 2**26
 """In characters. Pairs and pieces add most where text is scarce, and there they cost least."""
 _FEW_DOCUMENTS = 1000
 """With fewer, even a term that is in one document is worth keeping."""
@@ -21,7 +21,7 @@ def make_vectorizer(X: Any, selector: Any = None, **parameters: Any) -> TextVect
     """The unfitted vectorizer that `train`, `evaluate` and `compare` use for these documents.
 
     It weighs terms by sublinear tf-idf. Pairs of words and pieces of words join the words if the
-    documents have at most 400 characters on average, or about 8 million in all.
+    documents have up to 8 million characters in all, or up to 67 million at 400 or fewer each.
 
     Parameters
     ----------
@@ -43,7 +43,7 @@ def make_vectorizer(X: Any, selector: Any = None, **parameters: Any) -> TextVect
     """
     measuring = map_reduce(Reduction(_measure, add_fields), open_texts(X).chunks)
     [(n_documents, n_characters)] = compute([measuring], "measuring")
-    scarce = n_characters <= max(_SHORT_DOCUMENT * n_documents, _SMALL_CORPUS)
+    scarce = n_characters <= np.clip(_SHORT_DOCUMENT * n_documents, _SMALL_CORPUS, _LARGE_CORPUS)
     by_script = parameters.get("analyzer", "auto") == "auto"
     subwords = bool(scarce) and by_script and takes_overlapping_terms(selector)
     return TextVectorizer(

@@ -1,8 +1,8 @@
 """How a tagger is fitted. `train` ships the result, and `evaluate` and `compare` measure it.
 
-It differs from `Pipeline.fit` in two ways. The rows that calibrate a `LinearClassifier` are kept
-from the steps before it too. And tf-idf rows get length 1 again after a selector, so that the
-selected terms alone can make them.
+It differs from `Pipeline.fit` in three ways. The rows that calibrate a `LinearClassifier` are kept
+from the steps before it too. "auto" keeps more of a small corpus's terms. And tf-idf rows get
+length 1 again after a selector, so that the selected terms alone can make them.
 """
 
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from dask_mlfs._blocks.chunks import map_chunks
 from dask_mlfs._blocks.estimator import draw_seed
 from dask_mlfs._blocks.inputs import aligned, deliver, open_features, open_rows
-from dask_mlfs._blocks.keep import keep_collection
+from dask_mlfs._blocks.keep import keep_collection, keep_in_large_chunks
 from dask_mlfs._blocks.run import compute
 from dask_mlfs._core.csr import to_csr
 from dask_mlfs._core.scaling import unit_rows
@@ -24,6 +24,7 @@ from dask_mlfs._passes.held_out import MANY_ROWS, choose_held_out
 from dask_mlfs._passes.subsets import Subset
 from dask_mlfs.classification import Classifier, LinearClassifier
 from dask_mlfs.selection import Selector
+from dask_mlfs.selection._together import fit_selectors
 from dask_mlfs.text import TextVectorizer
 
 
@@ -59,7 +60,7 @@ def fit_tagger(steps: Sequence[Any], X: Any, Y: Any, made_by: TextVectorizer | N
     if not isinstance(steps[-1], Classifier):
         return make_pipeline(*steps).fit(X, Y)
     if isinstance(first, TextVectorizer):
-        terms = keep_collection(first.fit_transform(X))
+        terms, Y = keep_in_large_chunks(first.fit_transform(X), Y)
         rest = fit_tagger(others, terms, Y, first)
         return make_pipeline(first, *rest.named_steps.values())
     *front, classifier = steps
@@ -68,8 +69,8 @@ def fit_tagger(steps: Sequence[Any], X: Any, Y: Any, made_by: TextVectorizer | N
     plan, pilots = plan_hold_out(classifier, X, Y), []
     if plan.pilot:
         pilots = list(map(clone, front))
-        make_pipeline(*pilots).fit(*plan.pilot)
-    make_pipeline(*front).fit(*plan.final)
+        _fit_front(pilots, plan.pilot, made_by)
+    _fit_front(front, plan.final, made_by)
     fit_classifier(classifier, front, pilots, Rows(X, Y), plan.held_out, made_by)
     return make_pipeline(*with_rescaling(front, made_by), classifier)
 
@@ -90,7 +91,7 @@ def plan_hold_out(classifier: Any, X: Any, Y: Any) -> HoldOut:
 
 def with_rescaling(front: Sequence[Any], made_by: TextVectorizer | None) -> list[Any]:
     """The steps before a classifier, with `UnitRows` after a lone selector of tf-idf terms."""
-    selects = len(front) == 1 and isinstance(front[0], Selector)
+    selects = _is_lone_selector(front)
     return (
         [*front, UnitRows()] if selects and made_by and made_by.weighting == "tfidf" else [*front]
     )
@@ -110,6 +111,17 @@ def fit_classifier(
         return classifier.fit(X, rows.Y)
     pilot_X = _through(with_rescaling(pilots, made_by), rows.X) if pilots else None
     return classifier._fit_in_tagger(X, rows.Y, held_out, pilot_X, is_text=made_by is not None)
+
+
+def _fit_front(front: Sequence[Any], rows: Rows, made_by: TextVectorizer | None) -> None:
+    if made_by and _is_lone_selector(front):
+        fit_selectors(front, *rows, for_tagger=True)
+    else:
+        make_pipeline(*front).fit(*rows)
+
+
+def _is_lone_selector(front: Sequence[Any]) -> bool:
+    return len(front) == 1 and isinstance(front[0], Selector)
 
 
 def _through(steps: Sequence[Any], X: Any) -> Any:

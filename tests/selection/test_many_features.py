@@ -1,0 +1,75 @@
+"""What DMMC-EFS does beyond a thousand picks, and what "auto" makes of a long tail."""
+
+import dask
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from samples import KINDS, chunked, make
+from scipy.sparse import csr_array
+
+import dask_mlfs as mlfs
+from dask_mlfs._blocks.inputs import open_features, open_labels
+from dask_mlfs._passes.marginal import marginal_gains
+from dask_mlfs._passes.survey import survey
+from dask_mlfs.selection import _dmmc
+
+
+def direct_gains(X, Y):
+    """(M, L) each pair's discounted gain, over the root of its label's sum of squares."""
+    X = X / np.sqrt((X**2).sum(axis=0) / np.maximum(np.count_nonzero(X, axis=0), 1) + 1e-300)
+    X, Y = X - X.mean(axis=0), Y - Y.mean(axis=0)
+    gains, spreads = (X.T @ Y) ** 2 / ((X**2).sum(axis=0) + 5)[:, None], (Y**2).sum(axis=0)
+    return np.maximum(gains - 3 * spreads / len(X), gains / 100) / np.sqrt(spreads)
+
+
+def long_tail(n_rows, n_real, n_noise, seed=0):
+    """Each row has one of 20 labels, one of the rare terms that mean it, and three at random."""
+    rng = np.random.default_rng(seed)
+    real = rng.integers(n_real, size=n_rows)
+    columns = np.column_stack([real, n_real + rng.integers(n_noise, size=(n_rows, 3))])
+    X = csr_array((np.ones(columns.size), (np.arange(n_rows).repeat(4), columns.ravel())))
+    return X, np.eye(20, dtype=int)[real % 20]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("little_memory", [False, True])
+def test_gains_from_the_pairs_that_occur_equal_those_of_all_pairs(kind, little_memory, request):
+    if little_memory:
+        request.getfixturevalue("small_memory")
+    X, Y = make(kind, n=400, m=60, n_labels=7)
+    X[:, 20:30] *= Y[:, :1] == 0  # They never occur with the commonest label.
+    corpus = survey(open_features(chunked(X, [50] * 8)), open_labels(Y))
+    assert_allclose(marginal_gains(corpus)[0].by_feature, direct_gains(X, Y).sum(axis=1), 1e-9)
+
+
+def test_after_a_thousand_picks_features_follow_by_their_gain_alone():
+    X, Y = long_tail(4000, 1200, 400)
+    selector = mlfs.DMMCEFS(n_features_to_select=1150, random_state=0).fit(X, Y)
+    first = mlfs.DMMCEFS(n_features_to_select=1000, random_state=0).fit(X, Y).ranking_.argsort()
+    order, gains = selector.ranking_.argsort(), direct_gains(X.toarray(), Y).sum(axis=1)
+    assert_array_equal(order[:1000], first[:1000])
+    assert (np.diff(gains[order[1000:]]) < 1e-12).all()
+    assert (np.diff(selector.scores_[order]) <= 0).all()
+    later = order[1000:1150][order[1000:1150] < 1200]
+    assert [selector.labels_served(term)[0] for term in later] == (later % 20).tolist()
+
+
+def test_auto_has_no_ceiling_and_stops_short_of_the_noise():
+    X, Y = long_tail(30_000, 3000, 30_000)
+    selector = mlfs.DMMCEFS(random_state=0).fit(X, Y)
+    assert selector.get_support()[:3000].mean() > 0.98
+    assert selector.n_features_ < 7000
+    assert mlfs.FilterSelector().fit(X, Y).n_features_ == selector.n_features_
+    shuffled = Y[np.random.default_rng(1).permutation(len(Y))]
+    assert mlfs.DMMCEFS(random_state=0).fit(X, shuffled).n_features_ <= 1000
+
+
+def test_screening_wide_data_finds_the_same_terms(monkeypatch, client):
+    data = mlfs.datasets.make_matrix(4000, 3000, 10, terms_per_row=30, chunk_rows=1000)
+    selector = mlfs.DMMCEFS(n_features_to_select=30, max_candidates=300, random_state=0)
+    with dask.config.set(scheduler="sync"):
+        expected = selector.fit(data.X, data.Y).get_support()
+    monkeypatch.setattr(_dmmc, "_LARGE_TABLE", 0)
+    assert (selector.fit(data.X, data.Y).get_support() & expected).sum() >= 28
+    assert np.count_nonzero(selector.global_weights_) <= 600
+    assert np.isin(selector.get_support(indices=True), selector.candidates_).all()
