@@ -53,7 +53,7 @@ def keep(values: Iterable[Lazy], title: str) -> list[Lazy]:
     kept: list[Lazy] = []
     while budget > 0 and (wave := list(islice(pending, 4 * room.threads))):
         kept += persist(wave, title)
-        budget -= sum(compute([call(sizeof, value) for value in kept[-len(wave) :]], title))
+        budget -= sum(compute([call(_size, value) for value in kept[-len(wave) :]], title))
 
     spool = None
     while wave := list(islice(pending, None if isinstance(values, Sequence) else 4 * room.threads)):
@@ -103,6 +103,11 @@ def _joined(chunks: Chunks) -> Chunks:
     most = len(chunks.parts) // (_CHUNKS_FOR_A_THREAD * room.threads)
     if most < 2 or chunks.lengths is None:
         return chunks
-    [nbytes] = compute([call(sizeof, chunks.parts[np.argmax(chunks.lengths)])], "keeping")
+    [nbytes] = compute([call(_size, chunks.parts[np.argmax(chunks.lengths)])], "keeping")
     step = np.clip(min(_LARGE_CHUNK, room.memory // 40) // nbytes, 1, most)
     return chunks.recut(np.add.reduceat(chunks.lengths, range(0, len(chunks.parts), step)).tolist())
+
+
+def _size(value: Any) -> int:
+    """Sent to a worker itself, `sizeof` would be a copy that never learns of SciPy's types."""
+    return sizeof(value)
