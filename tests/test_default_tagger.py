@@ -90,6 +90,19 @@ def test_pairs_and_pieces_are_for_scarce_text_and_a_selector_that_can_use_them()
     assert not subwords([short], analyzer="word")
 
 
+def test_a_corpus_of_other_terms_is_refused():
+    data = mlfs.datasets.make_text(100)
+    with pytest.raises(mlfs.ReadError, match=r"weighting='tfidf', .*pieces=True.*raw text"):
+        mlfs.tag(mlfs.vectorize(data), mlfs.train(data))
+
+
+def test_a_pipeline_as_a_step_is_trained_as_its_steps_are():
+    data = mlfs.datasets.make_text(200)
+    steps = mlfs.make_selector("chi2", 20, 0), mlfs.LinearClassifier()
+    nested = mlfs.train(data, make_pipeline(*steps))[0].terms_
+    assert_array_equal(nested, mlfs.train(data, *steps)[0].terms_)
+
+
 def test_frames_keep_their_names_while_rows_are_held_out():
     rng = np.random.default_rng(0)
     X = pd.DataFrame(rng.normal(size=(600, 4)), columns=list("pqrs"))

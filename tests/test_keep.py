@@ -20,7 +20,7 @@ def test_what_exceeds_memory_waits_in_files_until_it_is_dropped(
     monkeypatch.setattr(keeping, "_MOST_IN_MEMORY", 1000)
     with dask.config.set(temporary_directory=tmp_path, num_workers=2):
         kept = keeping.keep(as_given([call(np.random.rand, 100) for _ in range(30)]), "test")
-    assert len(list(tmp_path.glob("*/*"))) == 22
+    assert len(list(tmp_path.glob("*/*"))) == (30 if on_cluster else 22)
     assert np.array_equal(compute(kept, "test"), compute(kept, "test"))
     del kept
     gc.collect()
@@ -31,4 +31,4 @@ def test_sparse_chunks_count_by_their_size_on_a_cluster(client, tmp_path, monkey
     monkeypatch.setattr(keeping, "_MOST_IN_MEMORY", 10_000)
     with dask.config.set(temporary_directory=tmp_path):
         kept = keeping.keep([call(csr_array, np.ones((50, 50))) for _ in range(20)], "test")
-    assert len(list(tmp_path.glob("*/*"))) == len(kept) - 8
+    assert len(list(tmp_path.glob("*/*"))) == len(kept)

@@ -16,7 +16,7 @@ from dask.sizeof import sizeof
 from dask_mlfs._blocks.chunks import Chunks
 from dask_mlfs._blocks.graph import Lazy, call
 from dask_mlfs._blocks.inputs import aligned, deliver_lazily, open_rows
-from dask_mlfs._blocks.run import capacity, compute, persist, workers_see
+from dask_mlfs._blocks.run import capacity, compute, on_cluster, persist, workers_see
 
 _MOST_IN_MEMORY = 2**29
 _LARGE_CHUNK = 2**25
@@ -45,6 +45,7 @@ class _Spool:
 def keep(values: Iterable[Lazy], title: str) -> list[Lazy]:
     """Compute `values` now. The first stay in memory, and the rest go to temporary files.
 
+    On a cluster, they all go to files if any does.
     An iterator is drawn from a few values at a time, so it may stream a file of any size.
     """
     room = capacity()
@@ -57,7 +58,12 @@ def keep(values: Iterable[Lazy], title: str) -> list[Lazy]:
 
     spool = None
     while wave := list(islice(pending, None if isinstance(values, Sequence) else 4 * room.threads)):
-        spool = spool or _Spool()
+        if not spool:
+            spool = _Spool()
+            # Small workers need the room. And what a lost one held could not be made again once the
+            # files behind it are gone.
+            if on_cluster() and workers_see(spool.folder):
+                wave, kept = kept + wave, []
         if workers_see(spool.folder):
             numbers = range(len(kept), len(kept) + len(wave))
             compute([call(spool.save, *each) for each in zip(numbers, wave, strict=True)], title)

@@ -98,6 +98,11 @@ def require_room(nbytes: float, what: str, advice: str, on_workers: bool = False
             raise MemoryError(f"{what} need {needed}, and {holder} {held}. {advice}")
 
 
+def on_cluster() -> bool:
+    """Whether the ambient scheduler has workers of its own."""
+    return bool(_ambient_client())
+
+
 def workers_see(path: Path) -> bool:
     """Whether every worker may write to a folder that exists here."""
     client = _ambient_client()

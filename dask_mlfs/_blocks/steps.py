@@ -13,6 +13,8 @@ class ModelSpace(NamedTuple):
     feature_names: list[str]
     label_names: list[str]
     text_columns: list[str]
+    term_options: dict[str, Any] | None
+    """The parameters of its vectorizer, if it has one."""
 
 
 def steps_of(model: Any) -> list[Any]:
@@ -34,7 +36,8 @@ def space_of(model: Any) -> ModelSpace:
     supervised = [step for step in steps if hasattr(step, "label_names_")]
     labels = supervised[-1].label_names_ if supervised else []
     text = list(getattr(first, "text_columns_", []))
-    return ModelSpace(list(map(str, features)), list(map(str, labels)), text)
+    options = first.get_params() if hasattr(first, "ngram_range") else None
+    return ModelSpace(list(map(str, features)), list(map(str, labels)), text, options)
 
 
 def name_columns(

@@ -9,11 +9,13 @@ from dask_mlfs._blocks.chunks import Chunks, Reduction, add_fields, listed, map_
 from dask_mlfs._blocks.graph import Lazy, share
 from dask_mlfs._blocks.run import compute
 from dask_mlfs._core.csr import Array, Matrix, to_csr
+from dask_mlfs._core.decisions import empty_rows
 from dask_mlfs._core.scaling import Scaling, WeightedSums, standardizing, weighted_sums
 from dask_mlfs._core.shards import Shard, make_shard, shard_size
 from dask_mlfs._passes.shards import Shards, shuffle_into_shards
 from dask_mlfs._passes.training import Training
 
+_ENOUGH_EMPTY, _NEARLY_ALL = 10, 0.9
 _FEW_ROWS = 150
 """Up to this many, equal rows are merged, so that a weight of 2 is exactly the same as a copy. More
 rows would merge into heavy ones, which take the solver as many epochs as they weigh."""
@@ -28,14 +30,22 @@ class Profile(NamedTuple):
     sizes: list[int]
     """Each chunk's `shard_size`."""
     are_terms: bool
+    needs_a_term: bool
+    """Whether a row of zeros should get no label. In a table, zeros may be what a label means."""
 
 
 def profile_rows(training: Training) -> Profile:
     """One read of X and Y."""
     positives = map_reduce(Reduction(_weigh_labels, add_fields), training.Y, training.weights)
     sizes = listed(map_chunks(_size, training.X))
-    sums, counts, own = compute([_sum_features(training, None), positives, sizes], "measuring")
-    return Profile(sums, counts, own, training.is_text or sums.are_terms)
+    empty = map_reduce(Reduction(_count_empty, add_fields), training.X, training.Y)
+    wanted = [_sum_features(training, None), positives, sizes, empty]
+    sums, counts, own, (n_empty, labels_of_empty) = compute(wanted, "measuring")
+    zeros_tell = n_empty >= _ENOUGH_EMPTY and labels_of_empty.max() >= _NEARLY_ALL * n_empty
+    are_terms = training.is_text or sums.are_terms
+    return Profile(
+        sums, counts, own, are_terms, training.is_text or bool(are_terms and not zeros_tell)
+    )
 
 
 def standardize(training: Training, profile: Profile) -> tuple[Scaling, float]:
@@ -65,6 +75,11 @@ def _sums(X: Matrix, weights: Array | None, centres: Array | None) -> WeightedSu
 
 def _weigh_labels(Y: csr_array, weights: Array | None) -> Array:
     return _or_ones(weights, Y) @ Y
+
+
+def _count_empty(X: Matrix, Y: csr_array) -> tuple[int, Array]:
+    empty = empty_rows(X).astype(int)
+    return empty.sum(), empty @ Y
 
 
 def _size(X: Matrix) -> int:

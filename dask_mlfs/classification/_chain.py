@@ -88,7 +88,7 @@ class ChainClassifier(Classifier):
 
     def _fit(self, training: Training, seed: int) -> Fit:
         profile = profile_rows(training)
-        self.needs_a_term_, self.n_rows_used_ = profile.are_terms, training.n_rows
+        self.needs_a_term_, self.n_rows_used_ = profile.needs_a_term, training.n_rows
         if self.base in ("svm", "vote"):
             self.svm_weights_ = chain.train_svm(training, profile, *self._scale(training, profile))
         if self.base == "svm":

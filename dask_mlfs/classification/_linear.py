@@ -146,7 +146,7 @@ class LinearClassifier(Classifier):
             first, last = models[0], models[-1]
         self.label_counts_ = np.where(profile.positives > 0, training.positives, 0)
         self.unit_rows_ = last.unit_rows
-        self.needs_a_term_ |= self.unit_rows_
+        self.needs_a_term_ = profile.needs_a_term or self.scale == "rows"
         calibration, scores = Calibration.usual(len(profile.positives)), None
         self.n_held_out_ = sum(rows.held_out.sizes) if rows.held_out else 0
         if rows.held_out:

@@ -16,7 +16,7 @@ from dask_mlfs.classification import Classifier
 from dask_mlfs.evaluation._folds import Fold
 from dask_mlfs.evaluation._measure import measure
 from dask_mlfs.evaluation._measures import Measures
-from dask_mlfs.tagging._fit import fit_tagger
+from dask_mlfs.tagging._fit import fit_tagger, flatten
 
 
 class Trial(NamedTuple):
@@ -31,9 +31,8 @@ class Trial(NamedTuple):
 
 def fit_and_score(model: Any, fold: Fold) -> Trial:
     """Fit a copy of `model` as `train` would, and measure it on the test rows."""
-    steps = clone(model).steps if isinstance(model, Pipeline) else [("only", clone(model))]
-    given = [step for _, step in steps if step not in (None, "passthrough")]
-    fit = partial(fit_tagger, given, fold.X_train, fold.Y_train, fold.vectorizer)
+    steps = flatten([clone(model)])
+    fit = partial(fit_tagger, steps, fold.X_train, fold.Y_train, fold.vectorizer)
     return time_and_score(fit, fold)
 
 

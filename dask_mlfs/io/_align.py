@@ -5,6 +5,7 @@ import warnings
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import dask.array as da
 import numpy as np
@@ -38,6 +39,8 @@ def align_features(data: Dataset, like: Space, source: str, indexed: bool = Fals
         if isinstance(like, Dataset) and not like.is_text and not like.vectorizer:
             raise ReadError(source, None, "it holds text, but numeric features are expected")
         return data
+    if data.vectorizer and (options := getattr(like, "term_options", None)):
+        _require_same_terms(data.vectorizer["parameters"], options, source)
     if features == data.feature_names:
         return data
     indexed = indexed or _unnamed(features, data.feature_names, "x")
@@ -76,6 +79,19 @@ def move_columns(
     rows = csr_array(matrix)[:, kept]
     columns = targets[kept][rows.indices]
     return csr_array((rows.data, columns, rows.indptr), shape=shape).sorted_indices()
+
+
+def _require_same_terms(own: dict[str, Any], wanted: dict[str, Any], source: str) -> None:
+    """Refuse a prepared corpus that lacks a kind of term of a model's, or has other weights."""
+    names = ["analyzer", "token_pattern", "lowercase", "weighting"]
+    names += ["sublinear_tf"] * (wanted["weighting"] == "tfidf") + ["pieces"] * wanted["pieces"]
+    differing = [name for name in names if own.get(name) != wanted[name]]
+    (low, high), (least, most) = own["ngram_range"], wanted["ngram_range"]
+    differing += ["ngram_range"] * (low > least or high < most)
+    if differing:
+        needed = ", ".join(f"{name}={wanted[name]!r}" for name in differing)
+        cause = f"it was prepared with other terms than the model's, which has {needed}"
+        raise ReadError(source, None, f"{cause}; give the raw text, or prepare it that way")
 
 
 def _unnamed(wanted: list[str], names: list[str], prefix: str) -> bool:

@@ -11,7 +11,7 @@ from dask_mlfs.classification import Classifier, LinearClassifier
 from dask_mlfs.io import Dataset
 from dask_mlfs.selection import DMMCEFS, Selector
 from dask_mlfs.tagging._defaults import make_vectorizer
-from dask_mlfs.tagging._fit import UnitRows, fit_tagger
+from dask_mlfs.tagging._fit import UnitRows, fit_tagger, flatten
 from dask_mlfs.text import TextVectorizer
 
 
@@ -39,10 +39,10 @@ def train(data: Dataset, *steps: Any) -> Pipeline:
     >>> list(model.named_steps)
     ['textvectorizer', 'dmmcefs', 'linearclassifier']
     """
-    given = [step for step in steps if step is not None]
+    given = flatten(steps)
     if not steps:
         given = [DMMCEFS(random_state=0), LinearClassifier(random_state=0)]
-    if data.is_text and not (given and isinstance(steps_of(given[0])[0], TextVectorizer)):
+    if data.is_text and not (given and isinstance(given[0], TextVectorizer)):
         classifies = given and hasattr(given[-1], "predict")
         selector = next((step for step in given if isinstance(step, Selector)), None)
         given.insert(0, make_vectorizer(data.X, selector) if classifies else TextVectorizer())

@@ -161,6 +161,13 @@ def test_a_row_with_no_term_gets_no_label(name, terms):
     assert not model.predict(csr_array((1, 400))).any()
 
 
+@pytest.mark.parametrize("name", ["linear", "svm"])
+def test_zeros_that_always_have_a_label_keep_it(name):
+    X = np.random.default_rng(0).random((400, 30)) < 0.05
+    Y = np.column_stack([X[:, :3].any(axis=1), ~X[:, :3].any(axis=1)])
+    assert mlfs.make_classifier(name, "plain").fit(X, Y).predict(X & False)[:, 1].all()
+
+
 def test_zeros_are_a_point_like_any_other_among_measurements():
     X = np.arange(-20, 20.0)[:, None]
     assert mlfs.LinearClassifier().fit(X, (X > -10).astype(int)).predict([[0]]).tolist() == [[1]]
