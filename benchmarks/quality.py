@@ -96,13 +96,6 @@ def judges(split: Split) -> dict:
     }
 
 
-def auto(split: Split) -> dict:
-    kept, width = select(mlfs.DMMCEFS, *split[:2], "auto"), split.X.shape[1]
-    own, whole = judge(split, kept), judge(split, np.arange(width))
-    counts = {"features": len(kept), "% of all": 100 * len(kept) / width}
-    return counts | {"F1": own, "F1 with all": whole, "% of that": 100 * own / whole}
-
-
 def _svms(X, Y, X_test):
     predicted = np.zeros((X_test.shape[0], Y.shape[1]), Y.dtype)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
@@ -114,7 +107,7 @@ def _svms(X, Y, X_test):
 
 
 def main() -> None:
-    tables = {table.__name__: table for table in (rivals, ablation, judges, auto)}
+    tables = {table.__name__: table for table in (rivals, ablation, judges)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="+", choices=tables)
     names, splits = parser.parse_args().tables, list(map(load_binary, NAMES))
