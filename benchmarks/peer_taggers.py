@@ -56,6 +56,7 @@ class Omikuji:
         path.write_bytes(path.read_bytes().replace(b" \n", b"\n"))
         writing = time.perf_counter() - start
         omikuji.Model.train_on_data(str(path)).save(str(folder))
+        path.unlink()
         return writing
 
     def scores(self, X, n_labels, folder):

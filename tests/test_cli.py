@@ -38,6 +38,7 @@ def test_select_gives_what_python_gives(run):
     assert [line.split()[2] for line in lines[1:]] == [each["name"] for each in features]
 
 
+@pytest.mark.slow
 def test_every_scheduler_gives_one_answer(run, cluster):
     places = [
         ["--workers", 1],

@@ -170,6 +170,7 @@ def test_a_test_set_and_a_fitted_model_agree():
     assert prefit.labels["support"].tolist() == Y[100:].sum(axis=0).tolist()
 
 
+@pytest.mark.slow
 def test_on_a_cluster(client, documents):
     texts, Y = documents
     settings = {"methods": ["ig", "vote"], "n_features": 10, "classifiers": "nb", "cv": 2}

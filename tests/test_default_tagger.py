@@ -112,6 +112,7 @@ def test_frames_keep_their_names_while_rows_are_held_out():
     assert found.folds["micro_f1"][0] > 0.9
 
 
+@pytest.mark.slow
 def test_real_text_is_tagged_well_and_the_same_on_a_cluster(real_data, request):
     source = real_data / "corpora/semeval-hindi-train.parquet"
     model = mlfs.train(mlfs.read(source))

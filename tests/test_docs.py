@@ -32,6 +32,7 @@ def news():
 
 
 @pytest.mark.parametrize("page", WITH_EXAMPLES, ids=lambda page: page.name)
+@pytest.mark.slow
 def test_examples_run(page, news, tmp_path, monkeypatch):
     """Python blocks share their names down a page. Each block starts with the same files."""
     plt.switch_backend("agg")

@@ -100,6 +100,7 @@ def test_a_client_that_is_not_the_default(cluster):
         assert_same(fit(X, Y), expected)
 
 
+@pytest.mark.slow
 def test_a_cluster_whose_workers_need_sweeps(client):
     data = mlfs.datasets.make_matrix(200_000, 50_000, 40)
     with dask.config.set(scheduler="threads"):
