@@ -56,7 +56,7 @@ def run_everything(folder):
 def test_a_worker_killed_in_each_pass_and_one_added_change_nothing(tmp_path_factory):
     kinds = [
         *("count_terms", "write_shard", "describe_columns", "encode", "stream", "narrow"),
-        *("count_values", "sum_distances", "fit_svm_links", "bayes_rows", "tally"),
+        *("count_values", "sum_distances", "sparse_weights", "bayes_rows", "tally"),
     ]
     expected, folder = (
         run_everything(tmp_path_factory.mktemp("calm")),
