@@ -109,7 +109,7 @@ def _joined(chunks: Chunks) -> Chunks:
     most = len(chunks.parts) // (_CHUNKS_FOR_A_THREAD * room.threads)
     if most < 2 or chunks.lengths is None:
         return chunks
-    [nbytes] = compute([call(_size, chunks.parts[np.argmax(chunks.lengths)])], "keeping")
+    [nbytes] = compute([call(_size, chunks.parts[int(np.argmax(chunks.lengths))])], "keeping")
     step = np.clip(min(_LARGE_CHUNK, room.memory // 40) // nbytes, 1, most)
     return chunks.recut(np.add.reduceat(chunks.lengths, range(0, len(chunks.parts), step)).tolist())
 
