@@ -19,6 +19,12 @@ from dask_mlfs._blocks import progress
 from dask_mlfs._blocks.graph import Lazy, graph_of, share
 
 
+_PLANNED_SHARE = 0.45
+"""The tasks that are planned for a `Capacity` take up to this much of its memory."""
+_PAUSING_SHARE = 0.8
+"""Dask pauses a worker at this much of its limit."""
+
+
 class Capacity(NamedTuple):
     """How many tasks run at once, and how many bytes each may count on."""
 
@@ -81,7 +87,7 @@ def capacity(here: bool = False) -> Capacity:
     if not here and (client := _ambient_client()):
         workers = client.scheduler_info(n_workers=-1)["workers"].values()
         if workers:
-            memory = min((w["memory_limit"] or _local_memory()) // w["nthreads"] for w in workers)
+            memory = min(_usable_memory(w) // w["nthreads"] for w in workers)
             return Capacity(sum(w["nthreads"] for w in workers), memory)
     threads = dask.config.get("num_workers", None) or CPU_COUNT
     return Capacity(threads, _local_memory() // threads)
@@ -107,6 +113,14 @@ def workers_see(path: Path) -> bool:
     """Whether every worker may write to a folder that exists here."""
     client = _ambient_client()
     return not client or all(client.run(os.access, str(path), os.W_OK).values())
+
+
+def _usable_memory(worker: dict[str, Any]) -> int:
+    """Its limit, or less if its libraries and their caches leave a plan too little of that."""
+    limit, metrics = worker["memory_limit"] or _local_memory(), worker["metrics"]
+    unmanaged = metrics["memory"] - metrics["managed_bytes"]
+    free = _PAUSING_SHARE * limit - unmanaged
+    return int(min(max(free / _PLANNED_SHARE, limit / 3), limit))
 
 
 def _local_memory() -> int:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 from scipy.sparse import csr_array
 
 from dask_mlfs._core.csr import Array, Rows, rows_of, stack_rows
@@ -49,6 +50,14 @@ def hash_positions(first_row: int, n_rows: int, seed: int) -> Array:
     return scramble(np.arange(n_rows, dtype=np.uint64) + np.uint64(first_row + (seed + 1 << 32)))
 
 
+def hash_strings(strings: pa.Array) -> Array:
+    """64 bits for each string, which no library's version changes."""
+    strings = strings.cast(pa.large_string())
+    _, offsets, text = strings.buffers()
+    bounds = np.frombuffer(offsets, np.int64, len(strings) + 1, 8 * strings.offset)
+    return _hash_bytes(np.frombuffer(text or b"", np.uint8), bounds)
+
+
 def _lowest(hashes: Array, rows: csr_array, counts: Array, limit: Limit) -> Distinct:
     unique, group = np.unique(hashes, return_inverse=True)
     example = np.empty(len(unique), np.intp)
@@ -65,6 +74,18 @@ def scramble(bits: Any) -> Any:
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return bits ^ (bits >> np.uint64(31))
+
+
+@kernel
+def _hash_bytes(text: Array, bounds: Array) -> Array:
+    """FNV-1a."""
+    hashes = np.empty(len(bounds) - 1, np.uint64)
+    for string in range(len(hashes)):
+        bits = np.uint64(0xCBF29CE484222325)
+        for byte in text[bounds[string] : bounds[string + 1]]:
+            bits = (bits ^ byte) * np.uint64(0x100000001B3)
+        hashes[string] = scramble(bits)
+    return hashes
 
 
 @kernel

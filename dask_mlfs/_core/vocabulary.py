@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
 from dask_mlfs._core.csr import Array, renumber_columns, row_ids
+from dask_mlfs._core.distinct import hash_strings
 from dask_mlfs._core.terms import Counted
 
 
@@ -27,15 +27,19 @@ def tally_terms(counted: Counted, n_buckets: int) -> list[pa.Table]:
     documents = np.bincount(counts.indices, minlength=len(terms))
     uses = np.bincount(counts.indices, counts.data, len(terms)).astype(np.int64)
     table = pa.table({"term": terms, "documents": documents, "uses": uses})
-    bucket = pl.Series(terms).hash().to_numpy() % n_buckets
+    bucket = hash_strings(terms) % n_buckets if n_buckets > 1 else 0
     return [table.filter((bucket == each) & (documents > 0)) for each in range(n_buckets)]
 
 
 def merge_term_tallies(tables: Sequence[pa.Table]) -> pa.Table:
     """Add up tallies."""
-    merged = pl.DataFrame(pa.concat_tables(tables)).group_by("term").sum().to_arrow()
+    table = pa.concat_tables(tables)
+    encoded = pc.dictionary_encode(table["term"].combine_chunks())
+    merged, ids = {"term": encoded.dictionary}, encoded.indices.to_numpy()
+    for name in ("documents", "uses"):
+        merged[name] = np.bincount(ids, table[name].to_numpy()).astype(np.int64)
     pa.default_memory_pool().release_unused()
-    return merged
+    return pa.table(merged)
 
 
 def prune_terms(table: pa.Table, n_documents: int, min_df: float, max_df: float) -> pa.Table:
