@@ -171,16 +171,19 @@ def auto(corpus: Corpus) -> dict:
 
 
 def curve(corpus: Corpus) -> dict:
-    """Quality against the number of terms, beside round-robin MI."""
+    """Quality against the number of terms. Round-robin MI gets our candidates, and words alone."""
     data, rows = mlfs.read(corpus.train), {}
-    width = len(mlfs.make_vectorizer(data.X).fit(data.X).terms_)
-    for k in [k for k in BUDGETS if k < width]:
-        options = {"n_features_to_select": k, "random_state": 0}
-        rival = mlfs.FilterSelector("ig", "round_robin", **options)
-        for name, selector in (("DMMCEFS", mlfs.DMMCEFS(**options)), ("round-robin MI", rival)):
-            rows[f"{name} {k}"] = measure_ours(
-                mlfs.train(data, selector, mlfs.LinearClassifier()), corpus.test
-            )
+    ours, rival = mlfs.DMMCEFS(random_state=0), mlfs.FilterSelector("ig", "round_robin")
+    candidates, words = (mlfs.make_vectorizer(data.X, each) for each in (ours, rival))
+    methods = {"DMMCEFS": (candidates, ours), "round-robin MI on words": (words, rival)}
+    if candidates.pieces:
+        methods["round-robin MI"] = candidates, rival
+    for name, (vectorizer, selector) in methods.items():
+        terms = mlfs.vectorize(data, vectorizer)
+        for k in [k for k in BUDGETS if k < len(terms.feature_names)]:
+            selector.set_params(n_features_to_select=k)
+            model = mlfs.train(terms, selector, mlfs.LinearClassifier())
+            rows[f"{name} {k}"] = measure_ours(model, corpus.test)
     return rows
 
 

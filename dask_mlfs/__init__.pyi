@@ -46,3 +46,5 @@ from .tagging import train as train
 from .tagging import transform as transform
 from .tagging import vectorize as vectorize
 from .text import TextVectorizer as TextVectorizer
+
+__version__: str

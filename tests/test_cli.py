@@ -76,7 +76,8 @@ def test_control_characters_in_names_stay_text(run, tmp_path):
     ],
 )
 def test_a_mistake_gets_one_line(run, arguments, message):
-    [line] = run("select", *arguments, status=1).splitlines()
+    said = run("select", *arguments, status=1).splitlines()
+    [line] = [line for line in said if not line.startswith("Read ")]
     assert message in line
 
 

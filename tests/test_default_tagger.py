@@ -92,7 +92,7 @@ def test_pairs_and_pieces_are_for_scarce_text_and_a_selector_that_can_use_them()
 
 def test_a_corpus_of_other_terms_is_refused():
     data = mlfs.datasets.make_text(100)
-    with pytest.raises(mlfs.ReadError, match=r"weighting='tfidf', .*pieces=True.*raw text"):
+    with pytest.raises(mlfs.ReadError, match=r"pieces=True, ngram_range.*raw text"):
         mlfs.tag(mlfs.vectorize(data), mlfs.train(data))
 
 

@@ -170,7 +170,8 @@ def test_transform_says_why_it_needs_labels(folder, tmp_path, capsys):
 def test_a_warning_is_one_plain_line(tmp_path, capsys):
     (tmp_path / "twins.csv").write_text("text,labels\nred fox,War\nblue jay,war\n")
     run("describe", tmp_path / "twins.csv")
-    (line,) = capsys.readouterr().err.splitlines()
+    line, summary = capsys.readouterr().err.splitlines()
+    assert summary == "Read 2 rows with 2 labels: War (1), war (1)"
     assert line.startswith("dask-mlfs: warning: ")
     assert line.endswith("'War', 'war'")
 

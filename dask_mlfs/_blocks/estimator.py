@@ -10,7 +10,9 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import validate_data
 
+from dask_mlfs._blocks.graph import graph_of
 from dask_mlfs._blocks.inputs import Source, open_features
+from dask_mlfs._blocks.shuffles import require_repeatable
 
 
 def forget_fit(estimator: BaseEstimator) -> None:
@@ -26,9 +28,11 @@ def check_features(estimator: BaseEstimator, X: Any, reset: bool) -> Source:
     check = partial(validate_data, estimator, reset=reset, skip_check_array=True)
     if hasattr(X, "columns"):
         check(X._meta if dask.is_dask_collection(X) else X)
-        return open_features(X)
     features = open_features(X)
-    check(features.empty)
+    if not hasattr(X, "columns"):
+        check(features.empty)
+    if reset and features.lazy:
+        require_repeatable(graph_of(features.chunks.parts[:1]), "X")
     return features
 
 
@@ -38,6 +42,16 @@ def check_label_names(given: Sequence[str] | None, own: np.ndarray) -> list[Any]
     if len(names) != len(own):
         raise ValueError(f"label_names must name the {len(own)} column(s) of Y.")
     return names
+
+
+def require_varying_labels(positives: np.ndarray, n_rows: int) -> None:
+    """Refuse labels from which nothing can be learned."""
+    if not (positives % n_rows).any():
+        raise ValueError(
+            f"No label varies: each is on all {n_rows:,} sample(s) or on none, as if there were "
+            "one "
+            "class. Check that the labels come from the right column."
+        )
 
 
 def draw_seed(random_state: Any) -> int:

@@ -4,17 +4,13 @@
 on one reduction. A `Lazy` only points at its inputs, and the graph is written out once.
 """
 
-import uuid
+import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import count
 from typing import Any
 
 from dask.task_spec import DataNode, List, Task, TaskRef
 from dask.typing import Key
-
-_PROCESS = uuid.uuid4().hex[:16]
-_serial = count()
 
 
 @dataclass(frozen=True, eq=False, repr=False, slots=True)
@@ -27,8 +23,8 @@ class Lazy:
 
 
 def new_name(prefix: str) -> str:
-    """A name that no other graph has. Dask groups tasks by the prefix."""
-    return f"{prefix.strip('_<>')}-{_PROCESS}{next(_serial):016x}"
+    """A name that no other graph has, even in a forked process. Dask groups tasks by the prefix."""
+    return f"{prefix.strip('_<>')}-{os.urandom(16).hex()}"
 
 
 def call(function: Callable[..., Any], *args: Any) -> Lazy:

@@ -12,8 +12,9 @@ from scipy.sparse import csr_array, issparse
 from dask_mlfs._blocks.arrays import to_array
 from dask_mlfs._blocks.chunks import Chunks, Reduction, listed, map_chunks, map_reduce, n_rows
 from dask_mlfs._blocks.containers import join_columns, restore, to_plain
-from dask_mlfs._blocks.graph import Lazy, call, share
+from dask_mlfs._blocks.graph import Lazy, call, graph_of, share
 from dask_mlfs._blocks.run import capacity, compute, persist
+from dask_mlfs._blocks.shuffles import repeatable_shuffles, require_repeatable
 from dask_mlfs._core.cleaning import (
     clean_features,
     clean_labels,
@@ -67,7 +68,8 @@ def open_rows(data: Any) -> Source:
     if data.ndim > 2:
         raise ValueError(f"Expected a 1-D or 2-D array, got one of shape {data.shape}.")
     # Optimising X and Y apart would fuse a read that they share into each of them.
-    delayed = np.array(data.to_delayed(optimize_graph=False), dtype=object)
+    with repeatable_shuffles():
+        delayed = np.array(data.to_delayed(optimize_graph=False), dtype=object)
     graph = dict(delayed.flat[0].dask)
     rows = delayed.reshape(len(delayed), -1)
     parts = [call(join_columns, [Lazy(piece.key, graph) for piece in row]) for row in rows]
@@ -116,6 +118,7 @@ def open_labels(Y: Any) -> Labels:
     if Y is None:
         raise ValueError("Fitting requires y to be passed, but the target y is None.")
     source = open_rows(Y)
+    require_repeatable(graph_of(source.chunks.parts[:1]), "Y")
     if source.width == 1 and not source.lazy and _holds_classes(column := to_plain(Y)):
         from sklearn.utils import column_or_1d
 

@@ -1,7 +1,6 @@
 """Computing chunks once for many later passes, such as parsed or tokenized text."""
 
 import pickle
-import shutil
 import tempfile
 import weakref
 from collections.abc import Iterable, Sequence
@@ -10,26 +9,38 @@ from pathlib import Path
 from typing import Any
 
 import dask
-import numpy as np
 from dask.sizeof import sizeof
 
-from dask_mlfs._blocks.chunks import Chunks
 from dask_mlfs._blocks.graph import Lazy, call
-from dask_mlfs._blocks.inputs import aligned, deliver_lazily, open_rows
-from dask_mlfs._blocks.run import capacity, compute, on_cluster, persist, workers_see
+from dask_mlfs._blocks.inputs import deliver_lazily, open_rows
+from dask_mlfs._blocks.run import (
+    ambient_client,
+    capacity,
+    compute,
+    is_submitting,
+    persist,
+    workers_see,
+)
+from dask_mlfs._blocks.scratch import Scratch
 
 _MOST_IN_MEMORY = 2**29
-_LARGE_CHUNK = 2**25
-_CHUNKS_FOR_A_THREAD = 4
+_lent: weakref.WeakKeyDictionary[Any, set[Scratch]] = weakref.WeakKeyDictionary()
+"""For each client, the folders that its cluster may read after this process is done with them."""
 
 
 class _Spool:
     """A private folder that lasts while a task in this process refers to it."""
 
     def __init__(self) -> None:
-        parent = dask.config.get("temporary-directory", None)
-        self.folder = Path(tempfile.mkdtemp(prefix="dask-mlfs-", dir=parent)).resolve()
-        weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
+        self._scratch = Scratch()
+        self.folder = self._scratch.path
+
+    def __getstate__(self) -> dict[str, Path]:
+        # We wait for the graphs that we send. A user's `persist` returns at once, and drops its
+        # graph.
+        if hasattr(self, "_scratch") and not is_submitting() and (client := ambient_client()):
+            _lent.setdefault(client, set()).add(self._scratch)
+        return {"folder": self.folder}
 
     def save(self, number: int, value: Any) -> None:
         # A task may run twice at once when a worker is thought dead, so each writes its own file.
@@ -54,17 +65,18 @@ def keep(values: Iterable[Lazy], title: str) -> list[Lazy]:
     kept: list[Lazy] = []
     while budget > 0 and (wave := list(islice(pending, 4 * room.threads))):
         kept += persist(wave, title)
-        budget -= sum(compute([call(_size, value) for value in kept[-len(wave) :]], title))
+        budget -= sum(compute([call(size_of, value) for value in kept[-len(wave) :]], title))
 
-    spool = None
+    spool, is_shared = None, False
     while wave := list(islice(pending, None if isinstance(values, Sequence) else 4 * room.threads)):
         if not spool:
             spool = _Spool()
+            is_shared = workers_see(spool.folder)
             # Small workers need the room. And what a lost one held could not be made again once the
             # files behind it are gone.
-            if on_cluster() and workers_see(spool.folder):
+            if ambient_client() and is_shared:
                 wave, kept = kept + wave, []
-        if workers_see(spool.folder):
+        if is_shared:
             numbers = range(len(kept), len(kept) + len(wave))
             compute([call(spool.save, *each) for each in zip(numbers, wave, strict=True)], title)
             kept += [call(spool.load, number) for number in numbers]
@@ -88,32 +100,6 @@ def keep_collection(data: Any) -> Any:
     return deliver_lazily(chunks, source, source.empty)
 
 
-def keep_in_large_chunks(X: Any, Y: Any) -> tuple[Any, Any]:
-    """`keep_collection` for both, with neighbouring chunks joined if X has many small ones.
-
-    Each pass spends some time on every feature for every chunk, and a chunk of text holds few of
-    its corpus's terms. A frame of labels is left as it is, for the sake of its names.
-    """
-    features = open_rows(X)
-    if not features.lazy:
-        return X, Y
-    labels = open_rows(Y)
-    X_chunks, Y_chunks = aligned(_joined(features.chunks), labels.chunks)
-    if labels.lazy and not hasattr(Y, "columns"):
-        Y = keep_collection(deliver_lazily(Y_chunks, labels, labels.empty))
-    return keep_collection(deliver_lazily(X_chunks, features, features.empty)), Y
-
-
-def _joined(chunks: Chunks) -> Chunks:
-    room = capacity()
-    most = len(chunks.parts) // (_CHUNKS_FOR_A_THREAD * room.threads)
-    if most < 2 or chunks.lengths is None:
-        return chunks
-    [nbytes] = compute([call(_size, chunks.parts[int(np.argmax(chunks.lengths))])], "keeping")
-    step = np.clip(min(_LARGE_CHUNK, room.memory // 40) // nbytes, 1, most)
-    return chunks.recut(np.add.reduceat(chunks.lengths, range(0, len(chunks.parts), step)).tolist())
-
-
-def _size(value: Any) -> int:
+def size_of(value: Any) -> int:
     """Sent to a worker itself, `sizeof` would be a copy that never learns of SciPy's types."""
     return sizeof(value)

@@ -3,6 +3,7 @@
 import os
 import threading
 from collections.abc import Sequence
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,7 +18,7 @@ from threadpoolctl import ThreadpoolController
 
 from dask_mlfs._blocks import progress
 from dask_mlfs._blocks.graph import Lazy, graph_of, share
-
+from dask_mlfs._blocks.packages import require_packages
 
 _PLANNED_SHARE = 0.45
 """The tasks that are planned for a `Capacity` take up to this much of its memory."""
@@ -54,6 +55,7 @@ class _OneBlasThread:
 
 
 _one_blas_thread = _OneBlasThread()
+_submitting = ContextVar("submitting", default=False)
 
 
 def compute(values: Sequence[Lazy], title: str, here: bool = False) -> list[Any]:
@@ -61,7 +63,7 @@ def compute(values: Sequence[Lazy], title: str, here: bool = False) -> list[Any]
 
     `here` keeps work on large arrays that this process holds off a cluster.
     """
-    client = _ambient_client()
+    client = ambient_client()
     if client and not here:
         return client.gather(_submit(client, values, title))
     get = dask.threaded.get if client else _scheduler()
@@ -71,7 +73,7 @@ def compute(values: Sequence[Lazy], title: str, here: bool = False) -> list[Any]
 
 def persist(values: Sequence[Lazy], title: str) -> list[Lazy]:
     """Like `compute`, but on a cluster the results stay with the workers."""
-    client = _ambient_client()
+    client = ambient_client()
     if not client:
         return [share(result) for result in compute(values, title)]
     futures = _submit(client, values, title)
@@ -84,7 +86,7 @@ def persist(values: Sequence[Lazy], title: str) -> list[Lazy]:
 
 def capacity(here: bool = False) -> Capacity:
     """The threads of the ambient scheduler, and the memory of the one that has least."""
-    if not here and (client := _ambient_client()):
+    if not here and (client := ambient_client()):
         workers = client.scheduler_info(n_workers=-1)["workers"].values()
         if workers:
             memory = min(_usable_memory(w) // w["nthreads"] for w in workers)
@@ -96,7 +98,7 @@ def capacity(here: bool = False) -> Capacity:
 def require_room(nbytes: float, what: str, advice: str, on_workers: bool = False) -> None:
     """Refuse early what this process, or else each worker too, would have to hold and cannot."""
     limits = {"this process has": _local_memory()}
-    if on_workers and _ambient_client():
+    if on_workers and ambient_client():
         limits["a worker's thread has"] = capacity().memory
     for holder, limit in limits.items():
         if nbytes > limit:
@@ -104,14 +106,20 @@ def require_room(nbytes: float, what: str, advice: str, on_workers: bool = False
             raise MemoryError(f"{what} need {needed}, and {holder} {held}. {advice}")
 
 
-def on_cluster() -> bool:
-    """Whether the ambient scheduler has workers of its own."""
-    return bool(_ambient_client())
+def ambient_client() -> Any:
+    """The client of the ambient scheduler, if that has workers of its own."""
+    owner = getattr(_scheduler(), "__self__", None)
+    return owner if hasattr(owner, "scheduler_info") else None
+
+
+def is_submitting() -> bool:
+    """Whether this thread is sending a graph from `compute` or `persist` to a cluster."""
+    return _submitting.get()
 
 
 def workers_see(path: Path) -> bool:
     """Whether every worker may write to a folder that exists here."""
-    client = _ambient_client()
+    client = ambient_client()
     return not client or all(client.run(os.access, str(path), os.W_OK).values())
 
 
@@ -137,12 +145,12 @@ def _scheduler() -> Any:
     return dask.local.get_sync if in_task else get_scheduler() or dask.threaded.get
 
 
-def _ambient_client() -> Any:
-    owner = getattr(_scheduler(), "__self__", None)
-    return owner if hasattr(owner, "scheduler_info") else None
-
-
 def _submit(client: Any, values: Sequence[Lazy], title: str) -> list[Any]:
-    futures = client.get(graph_of(values), [value.key for value in values], sync=False)
+    require_packages(client)
+    token = _submitting.set(True)
+    try:
+        futures = client.get(graph_of(values), [value.key for value in values], sync=False)
+    finally:
+        _submitting.reset(token)
     progress.track_cluster(client, futures, title)
     return futures

@@ -8,13 +8,16 @@ from sklearn.utils.validation import check_is_fitted
 
 
 class ModelSpace(NamedTuple):
-    """What a model reads and answers, and the columns of a table that held its text, if known."""
+    """What a model reads and answers, and the columns that it learned from, if known."""
 
     feature_names: list[str]
     label_names: list[str]
     text_columns: list[str]
-    term_options: dict[str, Any] | None
-    """The parameters of its vectorizer, if it has one."""
+    label_columns: list[str]
+    vectorizer: dict[str, Any] | None
+    """The state of its vectorizer, if it has one."""
+    needed: np.ndarray
+    """The features that its answers depend on."""
 
 
 def steps_of(model: Any) -> list[Any]:
@@ -35,9 +38,26 @@ def space_of(model: Any) -> ModelSpace:
     features = named[0] if named else [f"x{at}" for at in range(first.n_features_in_)]
     supervised = [step for step in steps if hasattr(step, "label_names_")]
     labels = supervised[-1].label_names_ if supervised else []
-    text = list(getattr(first, "text_columns_", []))
-    options = first.get_params() if hasattr(first, "ngram_range") else None
-    return ModelSpace(list(map(str, features)), list(map(str, labels)), text, options)
+    return ModelSpace(
+        list(map(str, features)),
+        list(map(str, labels)),
+        list(getattr(first, "text_columns_", [])),
+        list(getattr(steps[-1], "label_columns_", [])),
+        first.state() if hasattr(first, "state") else None,
+        _needed(steps, len(features)),
+    )
+
+
+def _needed(steps: list[Any], n_features: int) -> np.ndarray:
+    needed = np.arange(n_features)
+    for step in steps:
+        if hasattr(step, "get_support"):
+            needed = needed[step.get_support()]
+        elif hasattr(step, "kept_"):
+            needed = needed[step.kept_]
+        elif not hasattr(step, "terms_"):
+            break
+    return needed
 
 
 def name_columns(

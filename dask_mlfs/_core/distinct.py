@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 
 from dask_mlfs._core.csr import Array, Rows, rows_of, stack_rows
 from dask_mlfs._core.jit import kernel
+from dask_mlfs._core.words import utf8_of
 
 
 class Distinct(NamedTuple):
@@ -51,11 +52,8 @@ def hash_positions(first_row: int, n_rows: int, seed: int) -> Array:
 
 
 def hash_strings(strings: pa.Array) -> Array:
-    """64 bits for each string, which no library's version changes."""
-    strings = strings.cast(pa.large_string())
-    _, offsets, text = strings.buffers()
-    bounds = np.frombuffer(offsets, np.int64, len(strings) + 1, 8 * strings.offset)
-    return _hash_bytes(np.frombuffer(text or b"", np.uint8), bounds)
+    """64 bits for each large string, which no library's version changes."""
+    return _hash_bytes(*utf8_of(strings))
 
 
 def _lowest(hashes: Array, rows: csr_array, counts: Array, limit: Limit) -> Distinct:

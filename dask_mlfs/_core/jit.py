@@ -1,7 +1,11 @@
 """The one way that loops are compiled."""
 
+import re
+import sys
+import zlib
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -27,11 +31,23 @@ def unordered_kernel(function: Function) -> Function:
 
 
 def _compile(function: Function, fastmath: bool | set[str]) -> Function:
+    # Numba names the cache after the function, and watches only the function's own file.
+    function.__qualname__ += f"_{_checksum_of_imports(function.__module__):08x}"
     jit = partial(numba.njit, function, nogil=True, error_model="numpy", fastmath=fastmath)
     try:
         return cast(Function, jit(cache=True))
     except RuntimeError:  # Both the package folder and the home folder are read-only.
         return cast(Function, jit())
+
+
+@cache
+def _checksum_of_imports(module: str) -> int:
+    """Of its source, and that of the modules of ours that it imports, however indirectly."""
+    source = Path(str(sys.modules[module].__file__)).read_bytes()
+    imported = re.findall(rb"^from (dask_mlfs\S*) import (\w*)", source, re.MULTILINE)
+    names = {name.decode() for both in imported for name in (both[0], b".".join(both))}
+    others = sorted(names & sys.modules.keys() - {module})
+    return zlib.crc32(source + repr(list(map(_checksum_of_imports, others))).encode())
 
 
 def _prefetch(_context: Any, array: Any, index: Any) -> Any:

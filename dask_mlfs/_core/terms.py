@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import regex
 from scipy.sparse import csr_array, hstack
 
 from dask_mlfs._core.characters import SYMBOL, UNSPACED, regex_roles, script_roles, to_text
@@ -23,6 +24,7 @@ from dask_mlfs._core.words import match_words, normalize, split_words
 
 _OF_CHARACTERS = ("char", "char_wb")
 _WHITESPACE_RUN = re.compile(r"\s\s+")
+_WORD = regex.compile(r"\w+")
 
 
 class Analyzer(NamedTuple):
@@ -165,11 +167,13 @@ def _merge_equal(counted: Counted) -> Counted:
 
 def _characters(documents: Array, analyzer: Analyzer) -> _Tokens:
     texts = [each.lower() for each in documents] if analyzer.lowercase else documents.tolist()
+    if stops := set(analyzer.stop_words):
+        texts = [_WORD.sub(lambda word: word[0] * (word[0] not in stops), text) for text in texts]
     if analyzer.unit == "char":
         texts = [_WHITESPACE_RUN.sub(" ", text) for text in texts]
     else:
         texts = [f" {'  '.join(words)} " if (words := text.split()) else "" for text in texts]
-    codes = np.frombuffer("".join(texts).encode("utf-32-le"), "<u4")
+    codes = np.frombuffer("".join(texts).encode("utf-32-le", "replace"), "<u4")
     bounds = runs = np.cumsum([0, *map(len, texts)])
     if analyzer.unit == "char_wb":  # Every second space opens a word.
         runs = np.r_[np.flatnonzero(codes == ord(" "))[::2], len(codes)]

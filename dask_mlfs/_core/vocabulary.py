@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
-from dask_mlfs._core.csr import Array, renumber_columns, row_ids
+from dask_mlfs._core.csr import Array, assemble, renumber_columns, row_ids
 from dask_mlfs._core.distinct import hash_strings
 from dask_mlfs._core.terms import Counted
 
@@ -19,6 +19,16 @@ class Weighting(NamedTuple):
     kind: str
     sublinear_tf: bool
     idf: Array | None
+
+    def apply(self, counts: csr_array) -> csr_array:
+        if self.idf is None:
+            values = np.ones(counts.nnz) if self.kind == "binary" else counts.data
+            return assemble(values.astype(np.int64), counts.indices, counts.indptr, counts.shape[1])
+        values = 1 + np.log(counts.data) if self.sublinear_tf else counts.data
+        values = values * self.idf[counts.indices]
+        rows = row_ids(counts)
+        values /= np.sqrt(np.bincount(rows, values**2))[rows]
+        return assemble(values, counts.indices, counts.indptr, counts.shape[1])
 
 
 def tally_terms(counted: Counted, n_buckets: int) -> list[pa.Table]:
@@ -54,11 +64,4 @@ def weigh_terms(counted: Counted, vocabulary: pa.Array, weighting: Weighting) ->
     own = pc.index_in(vocabulary, counted.terms).fill_null(-1).to_numpy()
     position = np.full(len(counted.terms), -1, np.int32)
     position[own[own >= 0]] = np.flatnonzero(own >= 0)
-    X = renumber_columns(counted.counts, position, len(vocabulary))
-    if weighting.idf is None:
-        X.data = np.ones(X.nnz, np.int64) if weighting.kind == "binary" else X.data.astype(np.int64)
-        return X
-    X.data = (1 + np.log(X.data) if weighting.sublinear_tf else X.data) * weighting.idf[X.indices]
-    rows = row_ids(X)
-    X.data /= np.sqrt(np.bincount(rows, X.data**2))[rows]
-    return X
+    return weighting.apply(renumber_columns(counted.counts, position, len(vocabulary)))

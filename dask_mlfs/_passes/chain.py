@@ -24,21 +24,24 @@ from dask_mlfs._passes.training import Training
 
 _CERTAIN = 40
 """The margin of a label that never varied."""
-_SHARE_OF_MEMORY = 8
+_COPIES_OF_ROWS = 4
 """The rows are held as pieces, as one matrix, and again with their labels."""
+_NEIGHBOUR_BYTES = 125_000_000
+"""What a worker of 1 GB can search. It must not follow the machine, as the model depends on it."""
 
 
-def sampling_step(corpus: Corpus, max_rows: int | None, dense: bool) -> int:
-    """One row in how many a base may have, if it needs them all in one worker."""
+def sampling_step(corpus: Corpus, max_rows: int | None, neighbours: bool, dense: bool) -> int:
+    """One row in how many a base gets, if it needs them all in one worker."""
     if max_rows:
         return -(-corpus.n_rows // max_rows)
-    width = corpus.n_features + len(corpus.positives)
-    needed = (
-        8 * corpus.n_rows * width
-        if dense
-        else 16 * int(corpus.columns.present.sum()) + 64 * corpus.n_rows
-    )
-    return min(max(-(-needed * _SHARE_OF_MEMORY // capacity().memory), 1), corpus.n_rows)
+    nbytes = 16 * int(corpus.columns.present.sum()) + 64 * corpus.n_rows
+    if neighbours:
+        return min(-(-nbytes // _NEIGHBOUR_BYTES), corpus.n_rows)
+    if dense:
+        nbytes = 8 * corpus.n_rows * (corpus.n_features + len(corpus.positives))
+    advice = 'Set max_rows, or use base="svm" or "nb".'
+    require_room(_COPIES_OF_ROWS * nbytes, "The base's rows", advice, on_workers=True)
+    return 1
 
 
 def gather_rows(corpus: Corpus, step: int, seed: int) -> list[Lazy]:

@@ -36,6 +36,9 @@ class Profile(NamedTuple):
 
 def profile_rows(training: Training) -> Profile:
     """One read of X and Y."""
+    training = training._replace(
+        features=training.features._replace(chunks=map_chunks(to_csr, training.X))
+    )
     positives = map_reduce(Reduction(_weigh_labels, add_fields), training.Y, training.weights)
     sizes = listed(map_chunks(_size, training.X))
     empty = map_reduce(Reduction(_count_empty, add_fields), training.X, training.Y)
@@ -82,8 +85,8 @@ def _count_empty(X: Matrix, Y: csr_array) -> tuple[int, Array]:
     return empty.sum(), empty @ Y
 
 
-def _size(X: Matrix) -> int:
-    return shard_size(X.shape[0], to_csr(X).nnz)
+def _size(X: csr_array) -> int:
+    return shard_size(X.shape[0], X.nnz)
 
 
 def _shard(

@@ -15,7 +15,13 @@ from sklearn.utils.validation import check_is_fitted
 
 from dask_mlfs._blocks.chunks import map_chunks
 from dask_mlfs._blocks.containers import in_order
-from dask_mlfs._blocks.estimator import check_count, check_features, check_option, draw_seed
+from dask_mlfs._blocks.estimator import (
+    check_count,
+    check_features,
+    check_option,
+    draw_seed,
+    require_varying_labels,
+)
 from dask_mlfs._blocks.graph import share
 from dask_mlfs._blocks.inputs import Labels, aligned, deliver, open_features, open_labels, open_rows
 from dask_mlfs._blocks.run import compute
@@ -58,7 +64,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
     Attributes
     ----------
     classes_ : ndarray
-        The classes of a 1-D y, or else 0 to L - 1.
+        The classes of a 1-D y, or else 0 to L - 1. Scikit-learn would take one or two labels for a
+        binary problem, so each of those has a row of [0, 1].
     label_names_ : ndarray of shape (L,)
     label_counts_ : ndarray of shape (L,)
         The training rows that have each label. A label with none is never predicted.
@@ -114,7 +121,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         )
 
     def predict_top(self, X: Any, n: int = 5) -> Any:
-        """(N, n) each row's best labels or classes, best first, as positions in `classes_`."""
+        """(N, n) each row's best labels or classes, best first, by their position."""
         check_is_fitted(self)
         top = decisions.top_labels if self.multilabel_ else self._as_classes().top
         return self._apply(X, self._scorer(partial(top, check_count(n, "n"))))
@@ -161,6 +168,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         return self._fit_and_tune(training, draw_seed(self.random_state))
 
     def _fit_and_tune(self, training: Training, seed: int) -> Self:
+        require_varying_labels(training.positives, training.n_rows)
         held_out = self._fit_plainly(training, seed).held_out
         if self._tunes(training):
             self.at_least_one_ = self._tags_every_row(training)
@@ -171,7 +179,9 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def _fit_plainly(self, training: Training, seed: int) -> Fit:
         labels = training.labels
         self.multilabel_ = labels.classes is None
-        self.classes_ = np.arange(len(labels.names)) if labels.classes is None else labels.classes
+        self.classes_ = (
+            label_classes(len(labels.names)) if labels.classes is None else labels.classes
+        )
         self.label_names_, self.label_counts_ = labels.names, training.positives
         self.label_dtype_ = labels.dtype.str
         self.at_least_one_, self.needs_a_term_ = False, training.is_text
@@ -260,6 +270,11 @@ class Classifier(ClassifierMixin, BaseEstimator):
         tags.input_tags.sparse = True
         tags.classifier_tags.multi_label = True
         return tags
+
+
+def label_classes(n_labels: int) -> Array:
+    """`classes_` for a 2-D Y."""
+    return np.arange(n_labels) if n_labels > 2 else np.tile([0, 1], (n_labels, 1))
 
 
 def _call(function: Callable[[Matrix], Array], X: Matrix) -> Array:

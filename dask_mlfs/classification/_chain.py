@@ -39,8 +39,8 @@ class ChainClassifier(Classifier):
         distance from the plain threshold suffers.
     max_rows : int, optional
         The SVM and naive Bayes learn from every row. The others need their rows in one worker, and
-        take a stratified sample of at most this many. By default they take as many as fit, and
-        warn if that is not all.
+        take a stratified sample of at most this many. By default the neighbours take up to 125 MB
+        of rows, and warn if that is not all, and a scikit-learn base takes every row.
     thresholds, random_state
         As for `Classifier`.
 
@@ -103,12 +103,13 @@ class ChainClassifier(Classifier):
         return Fit(0.5)
 
     def _fit_in_memory(self, corpus: Corpus, dense: bool, seed: int) -> None:
-        step = chain.sampling_step(corpus, self.max_rows, dense and self.base not in BASES)
+        step = chain.sampling_step(corpus, self.max_rows, self.base in BASES, dense)
         self.n_rows_used_ = -(-corpus.n_rows // step)
         if step > 1 and not self.max_rows:
             warnings.warn(
                 f"The chain trains on a stratified sample of {self.n_rows_used_:,} of the "
-                f"{corpus.n_rows:,} rows, which is what one worker's memory holds. Set max_rows to "
+                f"{corpus.n_rows:,} rows, as nearest neighbours cost time for each. Set max_rows "
+                "to "
                 'choose the size, or use base="svm" or "nb" for all rows.',
                 stacklevel=6,
             )

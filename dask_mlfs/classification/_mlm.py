@@ -7,7 +7,7 @@ import numpy as np
 from dask_mlfs._blocks.chunks import map_chunks
 from dask_mlfs._blocks.estimator import check_count, check_number, check_option
 from dask_mlfs._blocks.graph import share
-from dask_mlfs._blocks.run import capacity, require_room
+from dask_mlfs._blocks.run import require_room
 from dask_mlfs._core import mlm
 from dask_mlfs._core.csr import Array
 from dask_mlfs._core.decisions import rank_scores
@@ -27,8 +27,8 @@ from dask_mlfs._passes.training import Training
 from dask_mlfs.classification._base import Classifier, Fit
 
 _EXACT_ROWS = 6000
-_MOST_REFERENCES = 4000
-_LEAST_REFERENCES = 256
+_MOST_REFERENCES = 3000
+"""Their coefficients take 72 MB, which a worker of 1 GB can be sent."""
 _TUNING_ROWS = 6000
 
 
@@ -42,8 +42,8 @@ class MLMLMClassifier(Classifier):
     Parameters
     ----------
     n_references : int, "auto" or "all"
-        "auto" takes all distinct rows if there are up to 6,000, and else as many as suit the
-        workers' memory, up to 4,000. The calling process needs 8 K (K + U) bytes, about twice.
+        "auto" takes all distinct rows if there are up to 6,000, and else 3,000.
+        The calling process needs 8 K (K + U) bytes, about twice.
     reference_selection : {"random", "stratified", "spread"}
         How to choose when not all are taken: at random, with the labels taking turns, or each the
         furthest from those before.
@@ -145,16 +145,11 @@ class MLMLMClassifier(Classifier):
         return mlm.LabelSets(self.label_sets_, self.label_set_counts_)
 
     def _budget(self, training: Training) -> Budget:
-        # One task's partial sums, 8 K (K + U) bytes, get a twelfth of its memory.
-        fitting = int(
-            np.clip(
-                (capacity().memory / 192) ** 0.5 // 256 * 256, _LEAST_REFERENCES, _MOST_REFERENCES
-            )
-        )
         if self.n_references == "auto":
-            return Budget(_EXACT_ROWS, fitting, fitting, _TUNING_ROWS)
+            return Budget(_EXACT_ROWS, _MOST_REFERENCES, _MOST_REFERENCES, _TUNING_ROWS)
         count = training.n_rows if isinstance(self.n_references, str) else self.n_references
-        n_sets = _EXACT_ROWS if training.n_rows <= _EXACT_ROWS else min(max(count, 1000), fitting)
+        few_rows = training.n_rows <= _EXACT_ROWS
+        n_sets = _EXACT_ROWS if few_rows else min(max(count, 1000), _MOST_REFERENCES)
         return Budget(count, count, n_sets, max(_TUNING_ROWS, count))
 
     def _scales(self, training: Training, seed: int) -> Array | None:

@@ -1,17 +1,17 @@
 """The options that name the data."""
 
 import argparse
+import inspect
 import re
+import sys
 from pathlib import Path
 from typing import Any
 
 import dask_mlfs as mlfs
+from dask_mlfs._markup import shorten
 
 _DEMO = "demo"
-_READ_OPTIONS = (
-    *("text", "labels", "features", "id", "format", "header", "delimiter", "quoted", "decimal"),
-    *("label_separator", "zero_based", "split", "encoding", "block_size"),
-)
+_N_COMMONEST = 4
 
 
 def add_data_options(parser: argparse.ArgumentParser) -> None:
@@ -30,13 +30,15 @@ def add_data_options(parser: argparse.ArgumentParser) -> None:
         "--labels",
         type=_labels,
         metavar="COLUMNS",
-        help="one that lists the labels or one for each; the first N or last -N; a Mulan XML file",
+        help="those that list the labels, or one for each; COLUMN.FIELD of objects; the first N or "
+        "last -N; a Mulan XML or .npz file",
     )
-    add("--id", metavar="COLUMN", help="the one that identifies each row")
+    add("--id", metavar="COLUMN", help="the one that identifies each document")
+    add("--fill-absent", action="store_true", help="take those of the model that DATA lacks for 0")
 
     add = parser.add_argument_group("format", "by default, the files tell").add_argument
     yes_or_no = argparse.BooleanOptionalAction
-    add("--format", help="csv, tsv, jsonl, parquet, arff, libsvm, fasttext or matlab")
+    add("--format", help="csv, tsv, jsonl, parquet, xlsx, arff, libsvm, fasttext, matlab or npz")
     add("--header", action=yes_or_no, help="whether CSV has a row of names")
     add("--delimiter", type=_mark, metavar="MARK", help="between cells, such as ';' or tab")
     add("--quoted", action=yes_or_no, help="whether quotes enclose cells")
@@ -44,6 +46,7 @@ def add_data_options(parser: argparse.ArgumentParser) -> None:
     add("--label-separator", type=_mark, metavar="MARK", help="between labels; '' for none")
     add("--zero-based", action=yes_or_no, help="whether LIBSVM features count from 0")
     add("--split", choices=("train", "test"), help="the part of a MATLAB file")
+    add("--sheet", metavar="NAME", help="that of a workbook, if several have cells")
     add("--encoding", help="such as cp1252 or utf-16; default utf-8")
     add("--block-size", metavar="SIZE", help="text to a chunk of rows, such as 16MiB")
 
@@ -51,9 +54,23 @@ def add_data_options(parser: argparse.ArgumentParser) -> None:
 def read_data(options: argparse.Namespace, like: Any = None) -> "mlfs.Dataset":
     """`like` is a dataset or a model, in whose feature and label space the data is read."""
     if options.data == [_DEMO] and not Path(_DEMO).exists():
-        return mlfs.datasets.make_text()
-    given = {name: value for name in _READ_OPTIONS if (value := getattr(options, name)) is not None}
-    return mlfs.read(options.data, like=like, **given)
+        data: mlfs.Dataset = mlfs.datasets.make_text()
+    else:
+        names = inspect.signature(mlfs.read).parameters
+        given = {name: value for name, value in vars(options).items() if value is not None}
+        data = mlfs.read(options.data, like=like, **{n: given[n] for n in given.keys() & names})
+    if options.labels is not False:
+        print(_labels_read(data), file=sys.stderr)
+    return data
+
+
+def _labels_read(data: "mlfs.Dataset") -> str:
+    counts = data.count_labels()
+    commonest = [f"{shorten(name, 60)} ({counts[name]:,})" for name in list(counts)[:_N_COMMONEST]]
+    more = ", ..." * (len(counts) > _N_COMMONEST)
+    return (
+        f"Read {data.X.shape[0]:,} rows with {len(counts):,} labels: {', '.join(commonest)}{more}"
+    )
 
 
 def _columns(text: str) -> list[str]:
@@ -61,10 +78,10 @@ def _columns(text: str) -> list[str]:
 
 
 def _labels(text: str) -> str | int | list[str]:
-    if text.lower().endswith(".xml"):
+    if text.lower().endswith((".xml", ".npz")):
         return text
     return int(text) if re.fullmatch(r"-?\d+", text) else _columns(text)
 
 
 def _mark(text: str) -> str:
-    return {"tab": "\t", r"\t": "\t", "space": " "}.get(text, text)
+    return {"tab": "\t", r"\t": "\t", r"\n": "\n", "space": " "}.get(text, text)

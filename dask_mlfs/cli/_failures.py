@@ -4,7 +4,6 @@ import errno
 import logging
 import os
 import signal
-import tempfile
 import threading
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
@@ -30,12 +29,6 @@ def unwind_on_sigterm() -> Iterator[None]:
         yield
 
 
-def temporary_folder() -> Path:
-    import dask
-
-    return Path(dask.config.get("temporary-directory", None) or tempfile.gettempdir())
-
-
 @contextmanager
 def explain_full_disk() -> Iterator[None]:
     try:
@@ -45,6 +38,8 @@ def explain_full_disk() -> Iterator[None]:
         full = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
         if error.strerror not in [os.strerror(number) for number in full]:
             raise
+        from dask_mlfs._blocks.scratch import temporary_folder
+
         raise OSError(
             f"{error.strerror}. Temporary files go to {temporary_folder()}; if that is the full "
             "disk, free some of it or set DASK_TEMPORARY_DIRECTORY to a larger one."

@@ -8,11 +8,10 @@ import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import dask_mlfs as mlfs
-from dask_mlfs.cli._failures import explain_cluster_failures, explain_full_disk, temporary_folder
+from dask_mlfs.cli._failures import explain_cluster_failures, explain_full_disk
 
 _LEAST_MEMORY = "400MB"
 _KEEP_RESTARTING = {"distributed.deploy.lost-worker-timeout": "365d"}
@@ -85,6 +84,8 @@ def _own_cluster(n_workers: int | None, memory_limit: str | None) -> Iterator[No
     from dask.utils import parse_bytes
     from distributed import Client, LocalCluster
 
+    from dask_mlfs._blocks.scratch import Scratch
+
     if memory_limit and 0 < parse_bytes(memory_limit) < parse_bytes(_LEAST_MEMORY):
         raise ValueError(
             f"--memory-limit {memory_limit} leaves no room beside a worker's libraries. "
@@ -105,14 +106,14 @@ def _own_cluster(n_workers: int | None, memory_limit: str | None) -> Iterator[No
         )
         return stack.enter_context(cluster)
 
-    temporary_folder().mkdir(parents=True, exist_ok=True)
-    with (
+    with ExitStack() as stack:
         # Dask never removes its scratch folder, so it gets one inside a folder of ours.
-        TemporaryDirectory(prefix="dask-mlfs-", dir=temporary_folder()) as scratch,
-        dask.config.set(_KEEP_RESTARTING, temporary_directory=scratch),
-        explain_cluster_failures(),
-        ExitStack() as stack,
-    ):
+        scratch = Scratch()
+        stack.callback(scratch.remove)
+        stack.enter_context(
+            dask.config.set(_KEEP_RESTARTING, temporary_directory=str(scratch.path))
+        )
+        stack.enter_context(explain_cluster_failures())
         # A half-started cluster cannot be closed, so it starts where no signal interrupts it.
         with ThreadPoolExecutor(1) as starter:
             cluster = starter.submit(start).result()

@@ -69,7 +69,7 @@ def given_parameters(options: argparse.Namespace, data: "mlfs.Dataset") -> dict[
     if given and not data.is_text:
         raise ValueError(f"{', '.join(given)}: these apply to raw text, and the data is numeric.")
     if given.get("stop_words", "english") != "english":
-        given["stop_words"] = Path(given["stop_words"]).read_text("utf-8-sig").lower().split()
+        given["stop_words"] = Path(given["stop_words"]).read_text("utf-8-sig").split()
     return given
 
 

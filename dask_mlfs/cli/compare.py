@@ -47,16 +47,14 @@ def run(options: argparse.Namespace) -> None:
     report = plan_report(options, "write_comparison_report", "Methods compared on")
     data = read_data(options)
     comparison = mlfs.compare(
-        data.X,
-        data.Y,
-        options.method,
-        options.k,
-        options.classifier,
+        data,
+        methods=options.method,
+        n_features=options.k,
+        classifiers=options.classifier,
         cv=options.folds,
         vectorizer=given_parameters(options, data) or None,
         baselines=options.baselines,
         thresholds=options.thresholds,
-        feature_names=None if data.is_text else data.feature_names,
         random_state=options.seed,
     )
     found = comparison.to_dict()

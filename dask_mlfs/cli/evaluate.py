@@ -64,9 +64,7 @@ def _test_saved(options: argparse.Namespace) -> "mlfs.Evaluation":
     if options.test or options.folds:
         raise ValueError("A saved model is tested on DATA as it is. Leave out --test and --folds.")
     model = load_fitted(options)
-    data = mlfs.transform(read_data(options, like=model), model)
-    classifier = model[-1] if hasattr(model, "steps") else model
-    return mlfs.evaluate(classifier, data.X, data.Y, cv="prefit", label_names=data.label_names)
+    return mlfs.evaluate(model, read_data(options, like=model), cv="prefit")
 
 
 def _fit_and_test(options: argparse.Namespace) -> "mlfs.Evaluation":
@@ -78,14 +76,5 @@ def _fit_and_test(options: argparse.Namespace) -> "mlfs.Evaluation":
     model = make_pipeline(*filter(None, [vectorizer, selector, classifier]))
     test = None
     if options.test:
-        held_out = read_data(argparse.Namespace(**vars(options) | {"data": options.test}), data)
-        test = held_out.X, held_out.Y
-    return mlfs.evaluate(
-        model,
-        data.X,
-        data.Y,
-        cv=options.folds or 5,
-        test=test,
-        label_names=data.label_names,
-        random_state=options.seed,
-    )
+        test = read_data(argparse.Namespace(**vars(options) | {"data": options.test}), data)
+    return mlfs.evaluate(model, data, cv=options.folds or 5, test=test, random_state=options.seed)

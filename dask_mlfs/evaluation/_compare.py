@@ -16,8 +16,15 @@ from dask_mlfs._core.csr import Array
 from dask_mlfs.classification import LinearClassifier, make_classifier
 from dask_mlfs.evaluation._baselines import ALL, BASELINES, Baseline
 from dask_mlfs.evaluation._comparison import Comparison, tabulate
-from dask_mlfs.evaluation._folds import Fold, column_names, folds_of
+from dask_mlfs.evaluation._folds import (
+    Fold,
+    column_names,
+    folds_of,
+    require_labels_once,
+    vectorizer_of,
+)
 from dask_mlfs.evaluation._trial import require_classifier, time_and_score
+from dask_mlfs.io import Dataset
 from dask_mlfs.selection import Selector, make_selector
 from dask_mlfs.selection._together import fit_selectors
 from dask_mlfs.tagging import make_vectorizer
@@ -41,7 +48,7 @@ class _Selection(NamedTuple):
 
 def compare(
     X: Any,
-    Y: Any,
+    Y: Any = None,
     methods: Any = ("dmmc", "ig"),
     n_features: Any = "auto",
     classifiers: Any = "linear",
@@ -61,7 +68,8 @@ def compare(
     Parameters
     ----------
     X, Y : array, sparse matrix or frame, in memory or in Dask
-        X may be text, one document a row.
+        X may be text, one document a row. Or give a `Dataset` alone. Each fold of a prepared
+        corpus then gets its own idf.
     methods : name or Selector, a list of them, or a dict of them by the names to show
         Names are those of `make_selector`.
     n_features : int, float or "auto", or a list of them
@@ -93,6 +101,10 @@ def compare(
     >>> found.summary()["method"].tolist()
     ['chi2', 'chi2', 'random', 'random', 'frequent', 'frequent', 'all']
     """
+    require_labels_once(X, Y)
+    made_by = None
+    if isinstance(data := X, Dataset):
+        X, Y, feature_names, made_by = data.X, data.Y, data.feature_names, vectorizer_of(data)
     seed = int(random_state) if isinstance(random_state, Integral) else draw_seed(random_state)
     counts, baselines = (
         list({repr(count): count for count in _listed(n_features)}.values()),
@@ -114,7 +126,7 @@ def compare(
 
     trials, chosen, candidates = [], [], defaultdict[str, set[str]](set)
     for own_vectorizer, own in (
-        _by_vectorizer(X, methods, vectorizer) if is_text else [(None, methods)]
+        _by_vectorizer(X, methods, vectorizer) if is_text else [(made_by, methods)]
     ):
         for number, fold in enumerate(folds_of(X, Y, cv, seed, own_vectorizer)):
             names = fold.vectorizer.terms_ if fold.vectorizer else columns

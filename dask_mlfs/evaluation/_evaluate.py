@@ -1,18 +1,31 @@
 """`evaluate`: the metrics of one model."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+import dask.array as da
+import numpy as np
 import pandas as pd
 from sklearn.pipeline import Pipeline
 
 from dask_mlfs._blocks.inputs import open_rows
+from dask_mlfs._blocks.steps import space_of, steps_of
 from dask_mlfs._markup import html_table
 from dask_mlfs.evaluation._comparison import records
-from dask_mlfs.evaluation._folds import Fold, column_names, folds_of
+from dask_mlfs.evaluation._folds import (
+    Fold,
+    column_names,
+    folds_of,
+    require_labels_once,
+    vectorizer_of,
+)
 from dask_mlfs.evaluation._measures import Measures
 from dask_mlfs.evaluation._trial import Trial, fit_and_score, require_classifier, score
+from dask_mlfs.io import Dataset
+from dask_mlfs.io._align import align_features, align_labels
+from dask_mlfs.tagging import transform, vectorize
+from dask_mlfs.tagging._apply import names_matched
 from dask_mlfs.text import TextVectorizer
 
 
@@ -54,10 +67,10 @@ class Evaluation:
 def evaluate(
     model: Any,
     X: Any,
-    Y: Any,
+    Y: Any = None,
     *,
     cv: int | Literal["prefit"] = 5,
-    test: tuple[Any, Any] | None = None,
+    test: Dataset | tuple[Any, Any] | None = None,
     label_names: Sequence[str] | None = None,
     random_state: Any = 0,
 ) -> Evaluation:
@@ -68,11 +81,13 @@ def evaluate(
     model : classifier or Pipeline
         It is left as it is. Copies of it are fitted as by `train`, on training rows alone.
     X, Y : array, sparse matrix or frame, in memory or in Dask
-        X may be text, if the pipeline starts with a vectorizer.
+        X may be text, if the pipeline starts with a vectorizer. Or give a `Dataset` alone: its
+        columns are then matched by name, labels that the model never saw count as missed, and each
+        fold of a prepared corpus gets its own idf.
     cv : int or "prefit"
         The number of stratified folds. With "prefit", the model is fitted already, and X and Y
         are the test set.
-    test : (X_test, Y_test), optional
+    test : Dataset or (X_test, Y_test), optional
         In place of folds, fit on all of X and Y and measure on these.
     label_names : list of str, optional
         For a 2-D Y. By default a frame's columns, or y0, y1, ...
@@ -91,20 +106,35 @@ def evaluate(
     >>> len(found.folds), len(found.labels), found.summary().columns.tolist()
     (3, 12, ['mean', 'std'])
     """
+    require_labels_once(X, Y)
+    made_by, n_unseen = None, 0
+    if isinstance(data := X, Dataset):
+        if cv == "prefit":
+            data, model = _for_fitted(data, model)
+            data, n_unseen = _with_unseen_labels(data)
+        X, Y, label_names, made_by = data.X, data.Y, data.label_names, vectorizer_of(data)
+        if isinstance(test, Dataset):
+            test = align_labels(_like_training(test, data), label_names, "the test data")
     require_classifier(model, X)
     names = column_names(Y, label_names, "y")
+    if isinstance(test, Dataset):
+        test, n_unseen = _with_unseen_labels(test)
+        names, test = np.r_[names, test.label_names[len(names) :]], (test.X, test.Y)
     if len(set(names)) < len(names):
         raise ValueError("Each label needs a name of its own.")
     if cv == "prefit":
         if test is not None:
             raise ValueError('With cv="prefit", X and Y are the test set. Leave out test.')
-        trials = [score(model, X, Y)]
+        with names_matched():
+            trials = [score(model, X, Y, n_unseen)]
         if label_names is None and hasattr(Y, "columns"):
             names = trials[0].measures.label_names  # In the model's order.
     elif test is not None:
-        trials = [fit_and_score(model, Fold(X, test[0], Y, test[1]))]
+        trials = [fit_and_score(model, Fold(X, test[0], Y, test[1], made_by, n_unseen))]
+        if hasattr(test[1], "columns") and hasattr(Y, "columns") and label_names is None:
+            names = trials[0].measures.label_names
     else:
-        trials = list(_cross_validate(model, X, Y, cv, random_state))
+        trials = list(_cross_validate(model, X, Y, cv, random_state, made_by))
 
     folds = pd.DataFrame({"fold": number} | each.record() for number, each in enumerate(trials))
     is_classes = open_rows(Y).width is None
@@ -113,8 +143,30 @@ def evaluate(
     return Evaluation(folds, labels.groupby("label", sort=is_classes).agg(how).reset_index())
 
 
-def _cross_validate(model: Any, X: Any, Y: Any, cv: int, random_state: Any) -> Iterator[Trial]:
-    vectorizer = None
+def _for_fitted(data: Dataset, model: Any) -> tuple[Dataset, Any]:
+    """The features that reach the model's last step, and that step."""
+    if known := space_of(model).label_names:
+        data = align_labels(data, known, "the data")
+    return transform(data, model), steps_of(model)[-1]
+
+
+def _like_training(test: Dataset, training: Dataset) -> Dataset:
+    if test.is_text and training.vectorizer:
+        return vectorize(test, vectorizer_of(training))
+    return align_features(test, training, "the test data")
+
+
+def _with_unseen_labels(data: Dataset) -> tuple[Dataset, int]:
+    if not data.unseen_labels:
+        return data, 0
+    names, unseen = data.unseen_labels
+    Y = da.concatenate([data.Y, unseen], axis=1)
+    return replace(data, Y=Y, label_names=data.label_names + names, unseen_labels=None), len(names)
+
+
+def _cross_validate(
+    model: Any, X: Any, Y: Any, cv: int, random_state: Any, vectorizer: TextVectorizer | None
+) -> Iterator[Trial]:
     if isinstance(model, Pipeline) and isinstance(model[0], TextVectorizer):
         vectorizer, model = model[0], model[1:]  # The folds tokenize once for all.
     for fold in folds_of(X, Y, cv, random_state, vectorizer):

@@ -6,14 +6,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dask_mlfs._blocks.chunks import Chunks, listed, map_chunks, n_rows
-from dask_mlfs._blocks.inputs import aligned, open_rows, open_texts
+from dask_mlfs._blocks.inputs import aligned, open_features, open_rows, open_texts
 from dask_mlfs._blocks.keep import keep_collection
 from dask_mlfs._blocks.run import compute
 from dask_mlfs._core.csr import Array
 from dask_mlfs._passes.subsets import hold_out
 from dask_mlfs.evaluation._split import MultilabelStratifiedKFold
+from dask_mlfs.io import Dataset
 from dask_mlfs.text import TextVectorizer
-from dask_mlfs.text._tokenized import tokenize
+from dask_mlfs.text._tokenized import tokenize, undo_weighting
 
 
 class Fold(NamedTuple):
@@ -25,6 +26,8 @@ class Fold(NamedTuple):
     Y_test: Any
     vectorizer: TextVectorizer | None = None
     """Fitted on the training rows, if X was text and holds its terms now."""
+    n_unseen: int = 0
+    """How many more labels `Y_test` has, at its end."""
 
 
 def folds_of(
@@ -32,12 +35,17 @@ def folds_of(
 ) -> Iterator[Fold]:
     """The folds of `MultilabelStratifiedKFold`, from one read of X and one of Y.
 
-    With a `vectorizer`, X is text, and each fold has the terms of its own training rows.
+    With a `vectorizer`, X is text or the terms that it made of text. Each fold then has the terms
+    and the idf of its own training rows.
     """
     splitter = MultilabelStratifiedKFold(n_folds, random_state)
     Y = keep_collection(Y)
     dealt, labels = splitter._deal(Y), open_rows(Y)
-    tokens = tokenize(vectorizer, open_texts(X)) if vectorizer else None
+    tokens = None
+    if vectorizer and open_rows(X).width is None:
+        tokens = tokenize(vectorizer, open_texts(X))
+    elif vectorizer:
+        tokens = undo_weighting(vectorizer, open_features(X))
     features = tokens.texts if tokens else open_rows(keep_collection(X))
     rows = _with_lengths(tokens.counted) if tokens else features.chunks
     rows, dealt = aligned(rows, dealt)
@@ -51,6 +59,18 @@ def folds_of(
             yield Fold(keep_collection(X_train), keep_collection(X_test), Y_train, Y_test, fitted)
         else:
             yield Fold(train.take(features), test.take(features), Y_train, Y_test)
+
+
+def vectorizer_of(data: Dataset) -> TextVectorizer | None:
+    """The one that made a prepared corpus."""
+    return (
+        TextVectorizer.from_state(data.vectorizer, data.feature_names) if data.vectorizer else None
+    )
+
+
+def require_labels_once(X: Any, Y: Any) -> None:
+    if isinstance(X, Dataset) == (Y is not None):
+        raise ValueError("Give X and Y, or else a Dataset alone and the other arguments by name.")
 
 
 def column_names(data: Any, given: Sequence[str] | None, prefix: str) -> Array:

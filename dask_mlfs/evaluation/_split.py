@@ -1,16 +1,23 @@
 """Stratified folds for multi-label data, as indices or as lazy arrays."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
+from scipy.sparse import csr_array
 from sklearn.model_selection import BaseCrossValidator
 
 from dask_mlfs._blocks.chunks import Chunks
 from dask_mlfs._blocks.estimator import check_count, draw_seed
-from dask_mlfs._blocks.inputs import aligned, deliver_lazily, open_labels, open_rows
+from dask_mlfs._blocks.inputs import (
+    aligned,
+    deliver_lazily,
+    open_labels,
+    open_rows,
+    require_same_rows,
+)
 from dask_mlfs._blocks.run import compute
-from dask_mlfs._core.csr import Array
+from dask_mlfs._core.csr import Array, stack_rows
 from dask_mlfs._passes.subsets import deal_folds, hold_out
 
 
@@ -35,13 +42,22 @@ class MultilabelStratifiedKFold(BaseCrossValidator):
     [[1, 0], [1, 1]]
     """
 
+    __metadata_request__split: ClassVar = {"groups": True}
+
     def __init__(self, n_splits: int = 5, random_state: Any = 0) -> None:
         self.n_splits = check_count(n_splits, "n_splits", least=2)
         self.random_state = random_state
 
     def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[tuple[Array, Array]]:
-        """The training and test indices of each fold. Only `y` is read."""
-        folds = np.concatenate(compute(self._deal(y).parts, "dealing folds"))
+        """The training and test indices of each fold. X is not read.
+
+        Rows that have the same value in `groups` go to one fold. Each group then counts as one row
+        that has all its rows' labels.
+        """
+        group_of_row: Any = slice(None)
+        if groups is not None:
+            y, group_of_row = _by_group(y, groups)
+        folds = np.concatenate(compute(self._deal(y).parts, "dealing folds"))[group_of_row]
         for fold in range(self.n_splits):
             yield np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
 
@@ -51,6 +67,15 @@ class MultilabelStratifiedKFold(BaseCrossValidator):
 
     def _deal(self, Y: Any) -> Chunks:
         return deal_folds(open_labels(Y).chunks, self.n_splits, draw_seed(self.random_state))
+
+
+def _by_group(y: Any, groups: Any) -> tuple[csr_array, Array]:
+    """Each group's labels, and each row's group."""
+    Y = stack_rows(compute(open_labels(y).chunks.parts, "reading labels"))
+    _, group_of_row = np.unique(np.asarray(groups), return_inverse=True)
+    require_same_rows([Y.shape[0]], [len(group_of_row)], ("y", "groups"))
+    members = csr_array((np.ones(Y.shape[0], bool), (group_of_row, np.arange(Y.shape[0]))))
+    return members @ Y.astype(bool), group_of_row
 
 
 def train_test_split(

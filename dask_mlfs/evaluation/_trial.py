@@ -10,12 +10,16 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
+from dask_mlfs._blocks.chunks import map_chunks
 from dask_mlfs._blocks.containers import in_order
-from dask_mlfs._blocks.inputs import open_labels
+from dask_mlfs._blocks.inputs import deliver, open_labels, open_rows
+from dask_mlfs._blocks.steps import steps_of
+from dask_mlfs._core.csr import Array, Matrix, to_dense
 from dask_mlfs.classification import Classifier
 from dask_mlfs.evaluation._folds import Fold
 from dask_mlfs.evaluation._measure import measure
 from dask_mlfs.evaluation._measures import Measures
+from dask_mlfs.preprocessing import WithoutDuplicates
 from dask_mlfs.tagging._fit import fit_tagger, flatten
 
 
@@ -41,19 +45,28 @@ def time_and_score(fit: Callable[[], Any], fold: Fold) -> Trial:
     start = perf_counter()
     fitted = fit()
     fitting = perf_counter() - start
-    measures, seconds = score(fitted, fold.X_test, fold.Y_test)
+    measures, seconds = score(fitted, fold.X_test, fold.Y_test, fold.n_unseen)
     return Trial(measures, {"fit_seconds": fitting, **seconds})
 
 
-def score(model: Any, X: Any, Y: Any) -> Trial:
-    """Measure a fitted model. The time includes measuring, which lazy predictions wait for."""
+def score(model: Any, X: Any, Y: Any, n_unseen: int = 0) -> Trial:
+    """Measure a fitted model. The time includes measuring, which lazy predictions wait for.
+
+    The last `n_unseen` labels of Y are unknown to it, and so are a frame's other columns.
+    """
     start = perf_counter()
-    last = model[-1] if isinstance(model, Pipeline) else model
-    Y = in_order(Y, getattr(last, "label_names_", ()))
+    known = list(map(str, getattr(steps_of(model)[-1], "label_names_", ())))
+    columns = list(map(str, getattr(Y, "columns", ())))
+    if set(known) <= set(columns):
+        Y = in_order(Y, known + [name for name in columns if name not in set(known)])
+        n_unseen = len(columns) - len(known) if known else 0
     predicted = model.predict(X)
     scores = model.predict_proba(X) if hasattr(model, "predict_proba") else None
     if isinstance(scores, list):  # scikit-learn's multi-output form, one array for each label.
         scores = None
+    if n_unseen:
+        predicted = _widened(predicted, n_unseen, 0)
+        scores = None if scores is None else _widened(scores, n_unseen, -np.inf)
     classes = open_labels(Y).classes
     if classes is not None and scores is not None:
         # A rare class may be among the test rows alone. It scores 0.
@@ -68,8 +81,20 @@ def require_classifier(model: Any, X: Any) -> None:
     last = model[-1] if isinstance(model, Pipeline) else model
     if not hasattr(last, "predict"):
         raise ValueError(f"{type(last).__name__} does not predict. A classifier is needed.")
+    last = last.estimator if isinstance(last, WithoutDuplicates) else last
+    last = last[-1] if isinstance(last, Pipeline) else last
     if dask.is_dask_collection(X) and not isinstance(last, Classifier):
         raise ValueError(
             f"{type(last).__name__} cannot take Dask input. Wrap it in ChainClassifier, "
             "or compute X and Y first."
         )
+
+
+def _widened(answers: Any, n_columns: int, value: float) -> Any:
+    source = open_rows(answers)
+    pad = partial(_pad, n_columns, value)
+    return deliver(map_chunks(pad, source.chunks), source, pad(source.empty))
+
+
+def _pad(n_columns: int, value: float, chunk: Matrix) -> Array:
+    return np.pad(to_dense(chunk), ((0, 0), (0, n_columns)), constant_values=value)

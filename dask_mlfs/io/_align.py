@@ -1,9 +1,10 @@
-"""Putting the columns of one dataset in the order of another's."""
+"""Putting the columns of one dataset in the order of another's, or of a model's."""
 
 import reprlib
+import unicodedata
 import warnings
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -13,35 +14,68 @@ from scipy.sparse import csr_array, issparse
 
 from dask_mlfs._blocks.arrays import to_array
 from dask_mlfs._blocks.graph import Lazy, call, share
-from dask_mlfs.io._dataset import Dataset
+from dask_mlfs._core.csr import Matrix
+from dask_mlfs.io._assemble import unknown_labels
+from dask_mlfs.io._dataset import Dataset, UnseenLabels
 from dask_mlfs.io._errors import ReadError
 from dask_mlfs.io._files import File
 from dask_mlfs.io._format import Space
+from dask_mlfs.io._terms import plan_weighting, require_same_terms
 
 _DROPPED = -1
+_FILL_ADVICE = "pass fill_absent=True (--fill-absent) if they are 0 in every row"
 
 
-def align(data: Dataset, like: Space, source: str, indexed: bool = False) -> Dataset:
-    """`data` with the columns of `like`: absent ones are 0, and extra ones are dropped."""
-    labels = [str(name) for name in like.label_names]
-    targets = _targets(data.label_names, labels, indexed or _unnamed(labels, data.label_names, "y"))
-    if extra := [data.label_names[at] for at in np.flatnonzero(targets == _DROPPED)]:
-        message = f"{source}: {len(extra)} unknown labels are left out: {reprlib.repr(extra)}"
-        warnings.warn(message, stacklevel=3)
-    data = replace(data, Y=_move_lazily(data.Y, targets, len(labels)), label_names=labels)
-    return align_features(data, like, source, indexed)
+def align(
+    data: Dataset, like: Space, source: str, indexed: bool = False, fill_absent: bool = False
+) -> Dataset:
+    """`data` with the columns of `like`. `indexed` columns have numbers for names."""
+    data = align_labels(data, like.label_names, source, indexed, fill_absent)
+    if data.unseen_labels:
+        names = data.unseen_labels.names
+        warnings.warn(
+            f"{source}: {len(names)} unknown labels are not in Y, and count as missed when this "
+            f"data is evaluated: {reprlib.repr(names)}",
+            stacklevel=3,
+        )
+    return align_features(data, like, source, indexed, fill_absent)
 
 
-def align_features(data: Dataset, like: Space, source: str, indexed: bool = False) -> Dataset:
+def align_labels(
+    data: Dataset, wanted: Sequence[str], source: str, indexed: bool = False, fill: bool = False
+) -> Dataset:
+    """The labels that are not `wanted` become `unseen_labels`."""
+    labels = list(map(str, wanted))
+    if labels == data.label_names:
+        return data
+    own, others = ([unicodedata.normalize("NFC", n) for n in e] for e in (data.label_names, labels))
+    targets = _targets(own, others, indexed or _unnamed(labels, own, "y"))
+    Y = _map_chunks(move_columns, data.Y, len(labels), targets, len(labels))
+    absent = [labels[at] for at in np.setdiff1d(np.arange(len(labels)), targets)]
+    if absent and data.label_columns == data.label_names and not fill:
+        cause = f"it has no column for the labels {reprlib.repr(absent)}; {_FILL_ADVICE}"
+        Y = unknown_labels(ReadError(source, None, cause), data.Y.chunks[0], len(labels))
+    unseen = data.unseen_labels
+    if len(extra := np.flatnonzero(targets == _DROPPED)):
+        places = np.full(len(targets), _DROPPED, np.int32)
+        places[extra] = np.arange(len(extra))
+        moved = _map_chunks(move_columns, data.Y, len(extra), places, len(extra))
+        unseen = UnseenLabels([data.label_names[at] for at in extra], moved)
+    return replace(data, Y=Y, label_names=labels, unseen_labels=unseen)
+
+
+def align_features(
+    data: Dataset, like: Space, source: str, indexed: bool = False, fill: bool = False
+) -> Dataset:
     """`align`, with the labels left as they are."""
-    features = [str(name) for name in like.feature_names]
+    features = list(map(str, like.feature_names))
     if data.is_text:
         if isinstance(like, Dataset) and not like.is_text and not like.vectorizer:
             raise ReadError(source, None, "it holds text, but numeric features are expected")
         return data
-    if data.vectorizer and (options := getattr(like, "term_options", None)):
-        _require_same_terms(data.vectorizer["parameters"], options, source)
-    if features == data.feature_names:
+    if features == data.feature_names and (
+        data.vectorizer == like.vectorizer or not like.vectorizer
+    ):
         return data
     indexed = indexed or _unnamed(features, data.feature_names, "x")
     targets = _targets(data.feature_names, features, indexed)
@@ -49,8 +83,18 @@ def align_features(data: Dataset, like: Space, source: str, indexed: bool = Fals
         found, wanted = reprlib.repr(data.feature_names), reprlib.repr(features)
         cause = f"no feature matches: it has {found}, not {wanted if features else 'text'}"
         raise ReadError(source, None, cause)
-    X = _move_lazily(data.X, targets, len(features))
-    return replace(data, X=X, feature_names=features, vectorizer=None)
+    needed = getattr(like, "needed", np.arange(len(features)))
+    absent = [features[at] for at in np.setdiff1d(needed, targets)]
+    if not fill and (mismatch := _mismatch(data, like, absent, indexed)):
+        raise ReadError(source, None, mismatch)
+
+    X = _map_chunks(move_columns, data.X, len(features), targets, len(features))
+    if like.vectorizer:
+        if data.vectorizer:
+            require_same_terms(data.vectorizer, like.vectorizer, [] if fill else absent, source)
+        weigh = plan_weighting(data.vectorizer, like.vectorizer, targets, source)
+        X = _map_chunks(_call, X, len(features), weigh)
+    return replace(data, X=X, feature_names=features, vectorizer=like.vectorizer)
 
 
 def same_columns(
@@ -66,10 +110,10 @@ def same_columns(
     return _targets(names, wanted, indexed=False)
 
 
-def move_columns(
-    matrix: csr_array | np.ndarray, targets: np.ndarray, width: int
-) -> csr_array | np.ndarray:
+def move_columns(matrix: Matrix, targets: np.ndarray, width: int) -> Matrix:
     """A matrix of `width` columns, in which column `j` of `matrix` is at `targets[j]`."""
+    if np.array_equal(targets, np.arange(width)):
+        return matrix
     kept = np.flatnonzero(targets != _DROPPED)
     shape = (matrix.shape[0], width)
     if not issparse(matrix):
@@ -81,17 +125,23 @@ def move_columns(
     return csr_array((rows.data, columns, rows.indptr), shape=shape).sorted_indices()
 
 
-def _require_same_terms(own: dict[str, Any], wanted: dict[str, Any], source: str) -> None:
-    """Refuse a prepared corpus that lacks a kind of term of a model's, or has other weights."""
-    names = ["analyzer", "token_pattern", "lowercase", "weighting"]
-    names += ["sublinear_tf"] * (wanted["weighting"] == "tfidf") + ["pieces"] * wanted["pieces"]
-    differing = [name for name in names if own.get(name) != wanted[name]]
-    (low, high), (least, most) = own["ngram_range"], wanted["ngram_range"]
-    differing += ["ngram_range"] * (low > least or high < most)
-    if differing:
-        needed = ", ".join(f"{name}={wanted[name]!r}" for name in differing)
-        cause = f"it was prepared with other terms than the model's, which has {needed}"
-        raise ReadError(source, None, f"{cause}; give the raw text, or prepare it that way")
+def _mismatch(data: Dataset, like: Space, absent: list[str], indexed: bool) -> str | None:
+    """Why the `absent` features cannot be taken for 0, if they cannot."""
+    width, wanted = len(data.feature_names), len(like.feature_names)
+    if indexed:
+        is_reduced = width == len(getattr(like, "needed", ()))
+        if width != wanted and (is_reduced or like.vectorizer):
+            return (
+                f"its {width:,} features have no names, and the model has {wanted:,}. Give the "
+                "data from before transform, or write the reduced data as ARFF, which has names"
+            )
+        return None
+    if like.vectorizer or data.vectorizer:  # A term that no document has gets no column.
+        return None
+    # Nor does a nominal value that no row has.
+    nominal = {name.partition("=")[0] for name in data.feature_names if "=" in name}
+    absent = [name for name in absent if name.partition("=")[0] not in nominal]
+    return f"it lacks the features {reprlib.repr(absent)}; {_FILL_ADVICE}" if absent else None
 
 
 def _unnamed(wanted: list[str], names: list[str], prefix: str) -> bool:
@@ -109,10 +159,15 @@ def _targets(names: Sequence[str], wanted: Sequence[str], indexed: bool) -> np.n
     return targets
 
 
-def _move_lazily(array: da.Array, targets: np.ndarray, width: int) -> da.Array:
-    if np.array_equal(targets, np.arange(width)):
-        return array
-    graph, shared = dict(array.dask), share(targets)
+def _map_chunks(function: Callable[..., Matrix], array: da.Array, width: int, *args: Any) -> Any:
+    graph, shared = dict(array.dask), list(map(share, args))
     chunks = [Lazy((array.name, at, 0), graph) for at in range(array.numblocks[0])]
-    moved = [call(move_columns, chunk, shared, width) for chunk in chunks]
-    return to_array(moved, array.chunks[0], array._meta, width)
+    empty = np.empty((0, array.shape[1]), array.dtype)
+    meta = function(csr_array(empty) if issparse(array._meta) else empty, *args)
+    return to_array(
+        [call(function, chunk, *shared) for chunk in chunks], array.chunks[0], meta, width
+    )
+
+
+def _call(chunk: Matrix, function: Callable[[Matrix], Matrix]) -> Matrix:
+    return function(chunk)

@@ -11,7 +11,9 @@ from pathlib import Path
 import fsspec
 from fsspec import AbstractFileSystem
 from fsspec.core import has_magic
-from fsspec.implementations.local import LocalFileSystem
+from fsspec.implementations.local import LocalFileSystem, make_path_posix
+
+from dask_mlfs._blocks.claims import Claim
 
 IsOurs = Callable[[AbstractFileSystem, str], bool]
 
@@ -34,7 +36,8 @@ def whole_or_nothing(
     name = os.fspath(location)
     fs, target = fsspec.url_to_fs(name)
     if isinstance(fs, LocalFileSystem):
-        target = os.path.realpath(target)  # Write through a link, and leave the link be.
+        # Write through a link, and leave the link be.
+        target = make_path_posix(os.path.realpath(target))
     elif has_magic(target):
         raise ValueError(f"cannot write {name}: fsspec would take *, ? or [ in it for a pattern")
 
@@ -44,6 +47,7 @@ def whole_or_nothing(
 
     require_vacant()
     draft = _beside(target, "draft")
+    claim = Claim(Path(draft), ".draft-") if isinstance(fs, LocalFileSystem) else None
     try:
         _create(fs, draft, folder, name)
         yield fs, draft
@@ -59,6 +63,8 @@ def whole_or_nothing(
                 # Tasks that are still running would add files while it is being emptied.
                 draft = str(Path(draft).rename(_beside(target, "dropped")))
             fs.rm(draft, recursive=True)
+        if claim:
+            claim.release()
 
 
 def _refusal(

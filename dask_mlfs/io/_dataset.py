@@ -1,12 +1,22 @@
 """What every reader and generator returns."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import dask.array as da
 import numpy as np
 
+from dask_mlfs._blocks.inputs import open_labels
+from dask_mlfs._blocks.run import compute
 from dask_mlfs._markup import first_names, html_facts
+from dask_mlfs._passes.survey import count_positives
+
+
+class UnseenLabels(NamedTuple):
+    """The labels of some rows that a model, or its training data, does not have."""
+
+    names: list[str]
+    Y: da.Array
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -27,6 +37,11 @@ class Dataset:
         For a corpus prepared from text, the `TextVectorizer.state` that made its columns.
     text_columns : list of str, optional
         For text from a table, the columns that held it.
+    label_columns : list of str, optional
+        The columns of a table, or the attributes of ARFF, that held the labels.
+    unseen_labels : (names, Y), optional
+        For data that was read `like` something else, the labels that only this data has.
+        `evaluate` counts them as missed.
     """
 
     X: da.Array
@@ -36,11 +51,22 @@ class Dataset:
     ids: da.Array | None = field(default=None, kw_only=True)
     vectorizer: dict[str, Any] | None = field(default=None, kw_only=True)
     text_columns: list[str] | None = field(default=None, kw_only=True)
+    label_columns: list[str] | None = field(default=None, kw_only=True)
+    unseen_labels: UnseenLabels | None = field(default=None, kw_only=True)
 
     @property
     def is_text(self) -> bool:
         """Whether `X` is 1-D and holds documents, which `TextVectorizer` turns into features."""
         return bool(self.X.ndim == 1)
+
+    def count_labels(self) -> dict[str, int]:
+        """The number of rows that have each label, commonest first. It reads Y, and not X."""
+        names, parts = self.label_names, [self.Y]
+        if self.unseen_labels:
+            names, parts = names + self.unseen_labels.names, [self.Y, self.unseen_labels.Y]
+        counting = [count_positives(open_labels(Y).chunks) for Y in parts]
+        counts = np.concatenate(compute(counting, "counting labels"))
+        return {names[at]: int(counts[at]) for at in np.argsort(-counts, kind="stable")}
 
     def _repr_html_(self) -> str:
         rows = f"{self.X.shape[0]:,}" if isinstance(self.X.shape[0], int) else "not counted yet"

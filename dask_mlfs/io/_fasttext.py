@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -11,10 +12,13 @@ from dask_mlfs._core.parsing import BadLine
 from dask_mlfs._core.parsing.lines import plain_lines
 from dask_mlfs.io._assemble import assemble, names_in, sorted_names
 from dask_mlfs.io._dataset import Dataset
+from dask_mlfs.io._errors import ReadError
 from dask_mlfs.io._files import ENCODING_ADVICE, File
 from dask_mlfs.io._format import Block, Options
 from dask_mlfs.io._parts import parse_lines
 from dask_mlfs.io._pieces import Body
+from dask_mlfs.io._tables.blocks import read_start
+from dask_mlfs.io._tables.separators import SEPARATORS, find_joined
 
 _PREFIX = "__label__"
 _LABEL = re.compile(rb"(?:^|\s)" + _PREFIX.encode())
@@ -25,13 +29,26 @@ def recognises(lines: list[bytes]) -> bool:
 
 
 def read(files: Sequence[File], options: Options) -> Dataset:
-    parts = parse_lines([Body(file, _parse) for file in files], options)
-    return assemble(parts, "text", [], sorted_names(part.summary for part in parts))
+    """Where rows are only to be tagged, a blank line is one too, so rows keep their numbers."""
+    keeps_blank = options.skips_labels or not (options.needs_labels or _has_labels(files[0]))
+    parse = partial(_parse, keeps_blank, options.label_separator)
+    parts = parse_lines([Body(file, parse) for file in files], options)
+    names = sorted_names(part.summary for part in parts)
+    checks = options.label_separator is None and not options.skips_labels
+    if checks and (fault := find_joined(names, SEPARATORS)):
+        cause = f"{fault}; pass label_separator= (--label-separator) with that mark, or with ''"
+        raise ReadError(files[0].name, None, cause)
+    return assemble(parts, "text", [], names)
 
 
-def _parse(text: bytes) -> Block:
-    lines = pc.ascii_trim_whitespace(pc.split_pattern(_decode(plain_lines(text)), "\n").flatten())
-    written = np.flatnonzero(pc.binary_length(lines))
+def _has_labels(file: File) -> bool:
+    return recognises([read_start(file)[1]])
+
+
+def _parse(keeps_blank: bool, separator: str | None, text: bytes) -> Block:
+    whole = _decode(plain_lines(text).removesuffix(b"\n"))
+    lines = pc.ascii_trim_whitespace(pc.split_pattern(whole, "\n").flatten())
+    written = np.flatnonzero(pc.binary_length(lines).to_numpy() + (keeps_blank and bool(text)))
     rows = pc.ascii_split_whitespace(lines.take(written))
     words = rows.flatten()
 
@@ -43,7 +60,11 @@ def _parse(text: bytes) -> Block:
     offsets = rows.offsets.to_numpy()
     labels_before = np.concatenate([[0], is_label.cumsum()])[offsets]
     names = pc.utf8_slice_codeunits(words.filter(is_label), len(_PREFIX))
-    labels = pa.LargeListArray.from_arrays(labels_before, names)
+    # People write __label__a, __label__b and __label__a,__label__b too.
+    names = pc.replace_substring_regex(names, r"([^,;])[,;]+$", r"\1")
+    between = f"[,;|]*{_PREFIX}" + (f"|{re.escape(separator)}" if separator else "")
+    split = pc.split_pattern_regex(names, between)
+    labels = pa.LargeListArray.from_arrays(split.offsets.take(labels_before), split.flatten())
     others = pa.LargeListArray.from_arrays(offsets - labels_before, words.filter(~is_label))
     documents = pc.binary_join(others, pa.scalar(" ", pa.large_string()))
     return Block(documents, labels, summary=names_in(labels))

@@ -4,16 +4,20 @@ import io
 import lzma
 import os
 import posixpath
+import re
 import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import PurePosixPath
 from typing import IO
+from urllib.parse import unquote
 
 import fsspec
 import pyarrow as pa
+from dask.utils import natural_sort_key
 from fsspec.utils import infer_compression
 
 from dask_mlfs.io._errors import ReadError
@@ -21,6 +25,7 @@ from dask_mlfs.io._errors import ReadError
 Location = str | os.PathLike[str]
 
 MAX_LINE_BYTES = 64 * 2**20
+_NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 ENCODING_ADVICE = "pass encoding= (--encoding), such as cp1252 or utf-16"
 
 
@@ -35,21 +40,32 @@ class File:
     path: str
     name: str
     encoding: str | None = None
+    partition_keys: tuple[tuple[str, str], ...] = ()
+    """Those of the folders that it lies in, such as year=2024."""
+    content: bytes | None = field(default=None, repr=False)
+    """What is opened in place of the stored bytes."""
 
     @classmethod
     def at(cls, location: Location) -> "File":
         fs, path = fsspec.url_to_fs(os.fspath(location))
         return cls(fs, path, os.fspath(location))
 
-    @property
+    def holding(self, content: bytes, name: str) -> "File":
+        """The same file, converted to another format."""
+        return File(self.fs, self.path, name, content=content)
+
+    @cached_property
     def compression(self) -> str | None:
-        return infer_compression(self.path)
+        compression = infer_compression(self.path)
+        if compression and ".parquet." in self.path and self.fs.head(self.path, 4) == b"PAR1":
+            return None  # The suffix tells of its pages.
+        return compression
 
     @property
     def plain_name(self) -> PurePosixPath:
         """The name without its folder or its compression suffix."""
         path = PurePosixPath(self.path)
-        return PurePosixPath(path.stem if self.compression else path.name)
+        return PurePosixPath(path.stem if infer_compression(self.path) else path.name)
 
     @property
     def size(self) -> int:
@@ -59,7 +75,8 @@ class File:
     @property
     def allows_ranges(self) -> bool:
         """Whether reading can start anywhere. Not every web server lets it."""
-        return not (self.compression or self.encoding or "http" in self.fs.protocol)
+        converted = self.compression or self.encoding or self.content is not None
+        return not (converted or "http" in self.fs.protocol)
 
     def sibling(self, name: str) -> "File":
         return File(self.fs, posixpath.join(posixpath.dirname(self.path), name), name)
@@ -67,6 +84,9 @@ class File:
     @contextmanager
     def open(self) -> Iterator[io.BufferedReader]:
         """The decompressed bytes."""
+        if self.content is not None:
+            yield io.BufferedReader(io.BytesIO(self.content))
+            return
         try:
             if self.compression == "zip":
                 self._require_one_member()
@@ -111,11 +131,39 @@ def find_files(location: Location) -> File | list[File]:
     given = File.at(location)
     fs = given.fs
     if fs.isfile(given.path):
+        if given.plain_name.suffix.lower() in (".tar", ".tgz"):
+            cause = f"it is an archive; name its members, as in tar://*.csv::{given.name}"
+            raise ReadError(given.name, None, cause)
         return given
     if fs.isdir(given.path):
-        entries = fs.ls(given.path, detail=True)
+        root, paths = given.path, list(_files_below(fs, given.path))
     else:
+        root = posixpath.dirname(re.split(r"[*?[]", given.path)[0])
         entries = fs.glob(given.path, detail=True).values()
-    paths = sorted(entry["name"] for entry in entries if entry["type"] != "directory")
-    # Spark and Hadoop leave _SUCCESS and .crc files among their parts.
-    return [File(fs, path, path) for path in paths if posixpath.basename(path)[0] not in "._"]
+        paths = [entry["name"] for entry in entries if entry["type"] != "directory"]
+    if paths and fs.isdir(posixpath.join(root, "_delta_log")):
+        cause = "a Delta table keeps the files of removed rows; export it as Parquet"
+        raise ReadError(given.name, None, cause)
+    files = []
+    for path in sorted(paths, key=natural_sort_key):
+        *folders, name = path.removeprefix(root).strip("/").split("/")
+        if not any(map(_is_hidden, [*folders, name])):
+            keys = [unquote(folder).partition("=")[::2] for folder in folders if "=" in folder]
+            keys = [(key, value.replace(_NO_PARTITION, "")) for key, value in keys]
+            files.append(File(fs, path, path, partition_keys=tuple(keys)))
+    return files
+
+
+def _files_below(fs: fsspec.AbstractFileSystem, folder: str) -> Iterator[str]:
+    """Of the subfolders, only partitions hold the same table."""
+    for entry in fs.ls(folder, detail=True):
+        path = entry["name"].rstrip("/")
+        if entry["type"] != "directory":
+            yield path
+        elif "=" in posixpath.basename(path) and path != folder.rstrip("/"):
+            yield from _files_below(fs, path)
+
+
+def _is_hidden(name: str) -> bool:
+    """Spark and Hadoop leave _SUCCESS, _temporary and .crc files among their parts."""
+    return name.startswith((".", "_"))

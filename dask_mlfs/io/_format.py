@@ -28,6 +28,9 @@ class Space(Protocol):
     @property
     def label_names(self) -> Sequence[str]: ...
 
+    @property
+    def vectorizer(self) -> dict[str, Any] | None: ...
+
 
 class Options(NamedTuple):
     """The arguments of `read` that say what a file means. `labels=False` arrives as None."""
@@ -40,6 +43,7 @@ class Options(NamedTuple):
     block_size: int = 2**22
     text: Column | Sequence[Column] | None = None
     usual_text: Sequence[str] = ()  # Where the model that is `like` found its text.
+    usual_labels: Sequence[str] = ()  # And its labels, if they were listed.
     features: Column | Sequence[Column] | None = None
     id: Column | None = None
     header: bool | None = None
@@ -49,6 +53,7 @@ class Options(NamedTuple):
     label_separator: str | None = None
     zero_based: bool | None = None
     split: str | None = None
+    sheet: str | None = None
 
 
 class Block(NamedTuple):

@@ -1,13 +1,15 @@
 """The formats that `read` knows, and which of them a source has."""
 
 import codecs
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 
-from dask_mlfs.io import _arff, _fasttext, _libsvm, _matlab
+from dask_mlfs.io import _arff, _fasttext, _libsvm, _matlab, _npz
 from dask_mlfs.io._errors import ReadError
-from dask_mlfs.io._files import File
+from dask_mlfs.io._files import ENCODING_ADVICE, File
 from dask_mlfs.io._format import Format
-from dask_mlfs.io._tables import delimited, jsonl, parquet
+from dask_mlfs.io._tables import delimited, jsonl, parquet, workbook
+from dask_mlfs.io._tables.columns import fold
 
 # Of those that recognise a file, the first is taken.
 FORMATS = (
@@ -17,6 +19,8 @@ FORMATS = (
     Format("fasttext", (".ft", ".fasttext"), _fasttext.read, _fasttext.recognises),
     Format("libsvm", (".svm", ".libsvm", ".svmlight"), _libsvm.read, _libsvm.recognises, True),
     Format("matlab", (".mat",), _matlab.read, indexed=True),
+    Format("npz", (".npz",), _npz.read, indexed=True),
+    Format("xlsx", (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), workbook.read),
     Format("csv", (".csv",), delimited.read),
     Format("tsv", (".tsv", ".tab"), delimited.read_tsv, delimited.recognises),
 )
@@ -27,19 +31,19 @@ _FIRST_LINES = 200
 
 
 def choose_format(
-    groups: Iterable[File | list[File]], name: str | None, usual: str | None = None
+    groups: Iterable[File | list[File]], name: str | None, text_columns: Sequence[str] | None
 ) -> tuple[Format, list[File]]:
     """The one format of a source, and its files. A list is what a folder or a glob holds.
 
-    `usual` is the format of a .txt file that shows none.
+    With the `text_columns` of a model, a .txt file that shows no format has a document a line.
     """
     named = None if name is None else _by_name(name)
     files = [file for group in groups for file in _data_files(group, named)]
     if named:
         return named, files
-    first = _format_of(files[0], usual)
+    first = _format_of(files[0], text_columns)
     for file in files[1:]:
-        if (other := _format_of(file, usual)) is not first:
+        if (other := _format_of(file, text_columns)) is not first:
             cause = f"it is {other.name}, but {files[0].name} is {first.name}; read one format"
             raise ReadError(file.name, None, cause)
     return first, files
@@ -57,6 +61,9 @@ def _data_files(group: File | list[File], named: Format | None) -> list[File]:
     if isinstance(group, File):
         return [group]
     files = [file for file in group if _by_suffix(file) and named in (None, _by_suffix(file))]
+    if not named:  # Workbooks and matrices count only where there is nothing else.
+        last_resorts = _by_name("xlsx"), _by_name("npz")
+        files = [file for file in files if _by_suffix(file) not in last_resorts] or files
     files = files or [file for file in group if named or _by_content(file)]
     if not files:
         raise FileNotFoundError(
@@ -66,11 +73,17 @@ def _data_files(group: File | list[File], named: Format | None) -> list[File]:
     return files
 
 
-def _format_of(file: File, usual: str | None) -> Format:
+def _format_of(file: File, text_columns: Sequence[str] | None) -> Format:
     if found := _by_suffix(file) or _by_content(file):
         return found
-    if usual and file.plain_name.suffix.lower() == ".txt":
-        return _by_name(usual)
+    first_line = b"".join(_first_lines(file)[:1])
+    if b"\0" in first_line:
+        cause = f"it is not UTF-8 text; {ENCODING_ADVICE}, or format= (--format) if it is no text"
+        raise ReadError(file.name, None, cause)
+    if text_columns is not None and file.plain_name.suffix.lower() == ".txt":
+        cells = re.split(r'[,;|\t"]+', first_line.decode(errors="replace").strip())
+        is_header = text_columns and set(map(fold, text_columns)) <= set(map(fold, cells))
+        return _by_name("csv" if is_header else "fasttext")
     cause = (
         f"its name and first lines tell no format; pass format= (--format) with one of {_NAMES}. "
         "One document a line is fasttext"
@@ -84,9 +97,13 @@ def _by_suffix(file: File) -> Format | None:
 
 
 def _by_content(file: File) -> Format | None:
+    lines = _first_lines(file)
+    known = (each for each in FORMATS if lines and each.recognises and each.recognises(lines))
+    return next(known, None)
+
+
+def _first_lines(file: File) -> list[bytes]:
     with file.open() as stream:
         text = stream.read(_FIRST_BYTES) + file.read_line(stream)
     lines = text.removeprefix(codecs.BOM_UTF8).splitlines()
-    lines = [line for line in lines if line.strip()][:_FIRST_LINES]
-    known = (each for each in FORMATS if lines and each.recognises and each.recognises(lines))
-    return next(known, None)
+    return [line for line in lines if line.strip()][:_FIRST_LINES]

@@ -8,7 +8,7 @@ from typing import Any
 
 from dask.utils import parse_bytes
 
-from dask_mlfs._blocks.steps import space_of, steps_of
+from dask_mlfs._blocks.steps import ModelSpace, space_of
 from dask_mlfs.io._align import align
 from dask_mlfs.io._assemble import unknown_labels
 from dask_mlfs.io._dataset import Dataset
@@ -38,8 +38,10 @@ def read(
     label_separator: str | None = None,
     zero_based: bool | None = None,
     split: str | None = None,
+    sheet: str | None = None,
     encoding: str = "utf-8",
     missing: float = 0.0,
+    fill_absent: bool = False,
     block_size: int | str | None = None,
 ) -> Dataset:
     """Read multi-label data: tables of text or numbers, ARFF, or a benchmark's own format.
@@ -56,16 +58,18 @@ def read(
     text : str, int or list of them, optional
         The columns of a table that hold the document, by name, by glob or by number from 0.
     labels : str, path, int, list or False, optional
-        A column that lists each row's labels; or one 0/1 column for each label, as names, a glob,
+        The columns that list each row's labels, or that are one 0/1 label each: as names, a glob,
         a Mulan XML file or a count (`n` for the first n, `-n` for the last n). In a list, an int
-        is a column's number. False reads rows that have no labels, to predict on.
+        is a column's number. "genres.name" is the field `name` of the objects in `genres`. Beside
+        a .npz file, it is the file of labels. False reads rows that have no labels, to predict on.
     features : str, int or list of them, optional
         The numeric and nominal columns of a table. By default, all but the labels and identifiers.
     id : str or int, optional
-        The column of a table that fills `Dataset.ids`.
+        The column of a table that fills `Dataset.ids`. If the table has a row for each tag, rows
+        with one id and text become one.
     like : Dataset, or a fitted estimator or pipeline, optional
-        Give the result its features and labels, matched by name. Absent columns are 0 and extra
-        ones are dropped. The source need not have labels.
+        Give the result its features and labels, matched by name. Extra features are dropped,
+        and extra labels become `Dataset.unseen_labels`. The source need not have labels.
     format : str, optional
         Such as "csv" or "arff". By default, the suffix or else the first lines tell.
     header : bool, optional
@@ -74,17 +78,22 @@ def read(
     delimiter, decimal : str, optional
         What CSV has between cells, and as its decimal mark. By default, the first rows tell.
     quoted : bool, optional
-        Whether quotes enclose cells. By default they do, unless TSV's first rows show otherwise.
+        Whether quotes enclose cells. By default they do, unless each line of TSV is a whole row.
     label_separator : str, optional
         What parts the labels in one cell, or "" if nothing does. By default, the cells tell.
     zero_based : bool, optional
         Whether LIBSVM features count from 0. By default, the header and the indices tell.
     split : {"train", "test"}, optional
         Which part of a MATLAB file to read. By default, the training part.
+    sheet : str, optional
+        Which sheet of a workbook to read, if several have cells.
     encoding : str, default="utf-8"
         That of a text file.
     missing : float, default=0.0
         What `?` or an empty cell becomes in a numeric feature. Pass `numpy.nan` to impute it.
+    fill_absent : bool, default=False
+        Take a column that `like` needs, and that the source lacks, for 0. By default it is an
+        error.
     block_size : int or str, optional
         Bytes of text to a chunk of rows: by default 4 MiB.
 
@@ -110,6 +119,9 @@ def read(
     >>> data.Y.compute().toarray().tolist()
     [[0, 1], [1, 1]]
     """
+    options = Options(
+        **{name: value for name, value in locals().items() if name in Options._fields}
+    )
     if block_size is not None and parse_bytes(block_size) < 1:
         raise ValueError(f"block_size must be at least one byte, not {block_size!r}")
     if labels is True:
@@ -120,46 +132,41 @@ def read(
     if not locations:
         raise ValueError("source is empty; pass at least one file")
     name = os.fspath(locations[0])
-    usual_text: Sequence[str] = ()
-    usual_format = None
+    takes_text = False
     if hasattr(like, "fit"):
-        takes_text, like = hasattr(steps_of(like)[0], "terms_"), space_of(like)
-        if takes_text and not like.text_columns and text is None and id is None:
-            usual_format = "fasttext"  # Lines that are yet to be tagged have no __label__.
-        usual_text = like.text_columns if text is None and features is None else ()
+        like = space_of(like)
+        takes_text = bool(like.vectorizer) and text is None and id is None
 
     if stores := [store for store in map(read_store, locations) if store]:
         if len(locations) > 1:
             raise ValueError("a prepared corpus is read alone; prepare the sources together")
         data = _without_labels(stores[0], name) if labels is False else stores[0]
-        return data if like is None else align(data, like, name)
+        return data if like is None else align(data, like, name, fill_absent=fill_absent)
 
-    chosen, files = choose_format(_find(locations, _unless_utf8(encoding)), format, usual_format)
+    found = _find(locations, _unless_utf8(encoding))
+    chosen, files = choose_format(found, format, like.text_columns if takes_text else None)
     if split is not None and (chosen.name != "matlab" or split not in ("train", "test")):
         raise ValueError(f"split={split!r} must be 'train' or 'test', and needs a MATLAB file")
-    options = Options(
+    if sheet is not None and chosen.name != "xlsx":
+        raise ValueError(f"sheet={sheet!r} needs a workbook, and {name} is {chosen.name}")
+    options = options._replace(
         labels=None if labels is False else labels,
         needs_labels=labels is not False and like is None,
         skips_labels=labels is False,
         like=like,
-        missing=missing,
         block_size=parse_bytes(block_size or _BLOCK_SIZE),
-        text=text,
-        usual_text=usual_text,
-        features=features,
-        id=id,
-        header=header,
-        delimiter=delimiter,
-        quoted=quoted,
-        decimal=decimal,
-        label_separator=label_separator,
-        zero_based=zero_based,
-        split=split,
     )
-    data = chosen.read(files, options)
+    data = chosen.read(files, _with_usual_columns(options, like) if like else options)
     if labels is False or not data.label_names:
         data = _without_labels(data, name)
-    return data if like is None else align(data, like, name, chosen.indexed)
+    return data if like is None else align(data, like, name, chosen.indexed, fill_absent)
+
+
+def _with_usual_columns(options: Options, like: Dataset | ModelSpace) -> Options:
+    if options.text is None and options.features is None:
+        options = options._replace(usual_text=like.text_columns or ())
+    listed = like.label_columns != like.label_names
+    return options._replace(usual_labels=like.label_columns or ()) if listed else options
 
 
 def _find(locations: Iterable[Location], encoding: str | None) -> Iterator[File | list[File]]:
@@ -189,4 +196,6 @@ def _without_labels(data: Dataset, name: str) -> Dataset:
         "no labels were read, so it can be predicted on but not learned from, evaluated or "
         "written, since written data holds each row's labels",
     )
-    return replace(data, Y=unknown_labels(error, data.X.chunks[0], 0), label_names=[])
+    return replace(
+        data, Y=unknown_labels(error, data.X.chunks[0], 0), label_names=[], label_columns=None
+    )

@@ -16,6 +16,8 @@ from dask_mlfs.io._files import File, Location
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl")
 _FORMULA = r"^(\s*[=+@-]|[\t\r])"
+_NUMBER = r"^[-+]?[0-9]+(\.[0-9]+)?$"
+_NEEDS_QUOTES = r'\||^"'
 
 
 def names_table(location: Location) -> bool:
@@ -99,14 +101,24 @@ def _open_text(location: Location, overwrite: bool) -> Iterator[IO[str]]:
 
 
 def _cell(value: Any) -> Any:
-    """A list becomes a|b. Text that a spreadsheet would run gets an apostrophe in front."""
+    """A list becomes a|"b|c". Text that a spreadsheet would run gets an apostrophe in front."""
     if isinstance(value, list):
-        value = "|".join(map(str, value))
-    return "'" + value if isinstance(value, str) and re.match(_FORMULA, value) else value
+        value = "|".join(map(_item, map(str, value)))
+    runs = isinstance(value, str) and re.match(_FORMULA, value) and not re.match(_NUMBER, value)
+    return "'" + value if runs else value
+
+
+def _item(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"' if re.search(_NEEDS_QUOTES, name) else name
 
 
 def _cells(frame: pl.DataFrame) -> pl.DataFrame:
     """`_cell`, a column at a time."""
+    name = pl.element().cast(pl.String)
+    quoted = pl.format('"{}"', name.str.replace_all('"', '""'))
+    item = pl.when(name.str.contains(_NEEDS_QUOTES)).then(quoted).otherwise(name)
     lists = [name for name, dtype in frame.schema.items() if dtype == pl.List]
-    frame = frame.with_columns(pl.col(lists).cast(pl.List(pl.String)).list.join("|"))
-    return frame.with_columns(pl.col(pl.String).str.replace(_FORMULA, "'$1"))
+    frame = frame.with_columns(pl.col(lists).list.eval(item).list.join("|"))
+    text = pl.col(pl.String)
+    guarded = text.str.replace(_FORMULA, "'$1")
+    return frame.with_columns(pl.when(text.str.contains(_NUMBER)).then(text).otherwise(guarded))

@@ -24,9 +24,10 @@ from dask_mlfs.io._atomic import whole_or_nothing
 from dask_mlfs.io._dataset import Dataset
 from dask_mlfs.io._errors import ReadError
 from dask_mlfs.io._files import Location
+from dask_mlfs.io._terms import heeded_stop_words
 
 FORMAT = "dask-mlfs corpus"
-VERSION = 1
+VERSION = 2
 _MANIFEST = "manifest.json"
 _FEATURES = "features.parquet"
 
@@ -89,6 +90,8 @@ def write_store(data: Dataset, location: Location, *, overwrite: bool = False) -
             "has_ids": bool(ids),
             "label_names": data.label_names,
             "vectorizer": data.vectorizer,
+            "text_columns": data.text_columns,
+            "label_columns": data.label_columns,
         }
         fs.pipe_file(posixpath.join(path, _MANIFEST), json.dumps(manifest, indent=1).encode())
 
@@ -101,6 +104,9 @@ def read_store(location: Location) -> Dataset | None:
     name = posixpath.join(path, _MANIFEST)
     try:
         manifest = json.loads(fs.cat_file(name))
+        if manifest["version"] == 1 and manifest["vectorizer"]:
+            parameters = manifest["vectorizer"]["parameters"]
+            parameters["stop_words"] = heeded_stop_words(parameters)
         if manifest["version"] <= VERSION:
             return _open(fs, path, manifest)
     except ReadError:
@@ -139,6 +145,8 @@ def _open(fs: AbstractFileSystem, path: str, manifest: dict[str, Any]) -> Datase
         labels,
         ids=column(_read_ids, np.empty(0, object), None) if manifest["has_ids"] else None,
         vectorizer=manifest["vectorizer"],
+        text_columns=manifest.get("text_columns"),
+        label_columns=manifest.get("label_columns"),
     )
 
 

@@ -73,6 +73,7 @@ _INPUT = {
     "n_features_in_": size("M"),
     "feature_names_in_": optional(strings("M")),
     "feature_names_": optional(strings("M")),
+    "label_columns_": optional(strings("label_columns")),
 }
 _SELECTOR = _INPUT | {
     "label_names_": array(_NAMES, "L"),
@@ -84,8 +85,9 @@ _ENSEMBLE = _SELECTOR | reported("n_partitions_", "scorer_names_", "scorer_simil
 _CLASSIFIER = _INPUT | {
     "multilabel_": scalar("b"),
     "label_names_": such_that(array(_NAMES, "L"), lambda names, _: len(names)),
-    "classes_": such_that(
-        array(_NAMES, "classes"), lambda classes, sizes: len(classes) in (sizes["L"], 2)
+    "classes_": either(
+        integers("L classes"),
+        such_that(array(_NAMES, "classes"), lambda classes, sizes: len(classes) in (sizes["L"], 2)),
     ),
     "label_dtype_": such_that(scalar("U"), lambda name, _: np.dtype(name).kind in _NAMES),
     "label_counts_": integers("L"),

@@ -16,6 +16,7 @@ from dask_mlfs.io._files import File, Location
 from dask_mlfs.persistence._archive import ArchiveReader, write_archive
 from dask_mlfs.persistence._decode import decode
 from dask_mlfs.persistence._encode import Encoder
+from dask_mlfs.persistence._upgrade import upgrade_from_format_1
 
 FORMAT = "dask-mlfs model"
 VERSION = 2
@@ -113,4 +114,6 @@ def _read(archive: ArchiveReader, name: str) -> Any:
     model = decode(manifest["model"], archive)
     if not isinstance(model, BaseEstimator):
         raise ValueError("it holds no estimator")
+    if manifest["version"] == 1:
+        upgrade_from_format_1(model)
     return model

@@ -12,7 +12,13 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from dask_mlfs._blocks.chunks import map_chunks
-from dask_mlfs._blocks.estimator import check_count, check_features, check_label_names, draw_seed
+from dask_mlfs._blocks.estimator import (
+    check_count,
+    check_features,
+    check_label_names,
+    draw_seed,
+    require_varying_labels,
+)
 from dask_mlfs._blocks.graph import share
 from dask_mlfs._blocks.inputs import Source, deliver, open_labels
 from dask_mlfs._core.csr import Array, Matrix
@@ -134,6 +140,7 @@ class Selector(_LazyTransform, SelectorMixin, BaseEstimator):
 
     def _fit_corpus(self, corpus: Corpus, label_names: Array, seed: int) -> None:
         k = _requested_count(self.n_features_to_select, self.n_features_in_)
+        require_varying_labels(corpus.positives, corpus.n_rows)
         self.label_names_ = label_names
         self.scores_, order, self.n_features_ = self._rank(corpus, k, seed)
         self.ranking_ = ranking(order, corpus.columns.varying)

@@ -8,7 +8,13 @@ from dask_mlfs.text import TextVectorizer
 
 
 def vectorize(data: Dataset, vectorizer: TextVectorizer | None = None) -> Dataset:
-    """Fit `vectorizer` on a data set of text, and give its terms. Other data is passed on.
+    """The terms of a data set of text. Other data is passed on.
+
+    Parameters
+    ----------
+    data : Dataset
+    vectorizer : TextVectorizer, optional
+        It is fitted on `data` in place, unless it is fitted already. By default it counts words.
 
     Examples
     --------
@@ -19,7 +25,8 @@ def vectorize(data: Dataset, vectorizer: TextVectorizer | None = None) -> Datase
     if not data.is_text:
         return data
     vectorizer = TextVectorizer() if vectorizer is None else vectorizer
-    X = vectorizer.fit_transform(data.X)
+    is_fitted = hasattr(vectorizer, "terms_")
+    X = vectorizer.transform(data.X) if is_fitted else vectorizer.fit_transform(data.X)
     names = vectorizer.terms_.tolist()
     return replace(data, X=X, feature_names=names, vectorizer=vectorizer.state())
 
@@ -35,7 +42,9 @@ def reduce(data: Dataset, selector: Selector) -> Dataset:
     <Dataset: 100 rows, 9 features, 3 labels>
     """
     names = [data.feature_names[column] for column in selector.get_support(indices=True)]
+    state = None
     # Tf-idf rows were scaled over all the terms, so the kept terms alone cannot remake them.
-    remakes = data.vectorizer if data.vectorizer and data.vectorizer["idf"] is None else None
-    X = selector.transform(data.X)
-    return Dataset(X, data.Y, names, data.label_names, ids=data.ids, vectorizer=remakes)
+    if data.vectorizer and data.vectorizer["idf"] is None:
+        parameters = data.vectorizer["parameters"] | {"max_features": len(names)}
+        state = data.vectorizer | {"parameters": parameters}
+    return replace(data, X=selector.transform(data.X), feature_names=names, vectorizer=state)

@@ -16,7 +16,8 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from dask_mlfs._blocks.chunks import map_chunks
 from dask_mlfs._blocks.estimator import draw_seed
 from dask_mlfs._blocks.inputs import aligned, deliver, open_features, open_rows
-from dask_mlfs._blocks.keep import keep_collection, keep_in_large_chunks
+from dask_mlfs._blocks.keep import keep_collection
+from dask_mlfs._blocks.large_chunks import keep_in_large_chunks
 from dask_mlfs._blocks.run import compute
 from dask_mlfs._core.csr import to_csr
 from dask_mlfs._core.scaling import unit_rows
@@ -94,7 +95,8 @@ def plan_hold_out(classifier: Any, X: Any, Y: Any) -> HoldOut:
     held_out = choose_held_out(chunks, draw_seed(classifier.random_state))
     if not held_out:
         return HoldOut(Rows(X, Y))
-    others = Rows(_take(X, held_out.others()), _take(Y, held_out.others()))
+    kept = held_out.others()
+    others = Rows(_take(X, kept), _take(Y, kept))
     if chunks.bounds[-1] < MANY_ROWS:
         return HoldOut(Rows(X, Y), others, held_out)
     return HoldOut(others, None, held_out)

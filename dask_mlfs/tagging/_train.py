@@ -54,6 +54,9 @@ def train(data: Dataset, *steps: Any) -> Pipeline:
     name_columns(model, data.feature_names, data.label_names)
     if data.text_columns and isinstance(first := steps_of(model)[0], TextVectorizer):
         first.text_columns_ = np.array(data.text_columns, object)
+    last = steps_of(model)[-1]
+    if data.label_columns not in (None, data.label_names) and hasattr(last, "label_names_"):
+        last.label_columns_ = np.array(data.label_columns, object)
     return _with_selected_terms_alone(model)
 
 

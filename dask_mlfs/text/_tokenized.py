@@ -1,14 +1,17 @@
 """Documents that are tokenized once, for vocabularies of many subsets of them."""
 
+from copy import copy
 from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 from sklearn.base import clone
 
 from dask_mlfs._blocks.chunks import Chunks, map_chunks
+from dask_mlfs._blocks.graph import share
 from dask_mlfs._blocks.inputs import Source
 from dask_mlfs._blocks.keep import keep
-from dask_mlfs._core.csr import Array
+from dask_mlfs._core.csr import Array, Matrix, assemble, to_csr
 from dask_mlfs._core.terms import Counted
 from dask_mlfs._passes.subsets import Subset
 from dask_mlfs.text._vectorizer import TextVectorizer
@@ -20,6 +23,8 @@ class Tokenized(NamedTuple):
     vectorizer: TextVectorizer
     texts: Source
     counted: Chunks
+    is_damped: bool = False
+    """Whether the counts are 1 + log(count) already."""
 
     def vectorize(self, train: Subset, test: Subset) -> tuple[Any, Any, TextVectorizer]:
         """Both sets of rows in the vocabulary of the first, and its vectorizer."""
@@ -29,13 +34,27 @@ class Tokenized(NamedTuple):
             for rows in (train, test)
         ]
         vectorizer._learn(sides[0])
-        X_train, X_test = (vectorizer._weigh(side, self.texts) for side in sides)
+        weigher = copy(vectorizer).set_params(sublinear_tf=False) if self.is_damped else vectorizer
+        X_train, X_test = (weigher._weigh(side, self.texts) for side in sides)
         return X_train, X_test, vectorizer
 
 
 def tokenize(vectorizer: TextVectorizer, texts: Source) -> Tokenized:
     """Count the terms now. Large counts wait in temporary files."""
     return Tokenized(vectorizer, texts, Chunks(keep(vectorizer._count(texts).parts, "tokenizing")))
+
+
+def undo_weighting(vectorizer: TextVectorizer, X: Source) -> Tokenized:
+    """The rows that a fitted `vectorizer` made, without its idf. Each is right up to a factor."""
+    terms = pa.array(vectorizer.terms_, pa.large_string())
+    idf = getattr(vectorizer, "idf_", np.ones(len(terms)))
+    counted = map_chunks(_without_idf, X.chunks, share(terms), share(idf))
+    return Tokenized(vectorizer, X, counted, is_damped=True)
+
+
+def _without_idf(X: Matrix, terms: pa.Array, idf: Array) -> Counted:
+    X = to_csr(X)
+    return Counted(terms, assemble(X.data / idf[X.indices], X.indices, X.indptr, len(terms)))
 
 
 def _take_documents(counted: Counted, mask: Array) -> Counted:

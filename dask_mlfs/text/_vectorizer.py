@@ -13,9 +13,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from dask_mlfs._blocks.chunks import Chunks, map_chunks
 from dask_mlfs._blocks.estimator import check_count, check_number, check_option, forget_fit
-from dask_mlfs._blocks.graph import share
+from dask_mlfs._blocks.graph import graph_of, share
 from dask_mlfs._blocks.inputs import Source, deliver, open_texts
 from dask_mlfs._blocks.keep import keep
+from dask_mlfs._blocks.shuffles import require_repeatable
 from dask_mlfs._core.csr import Array
 from dask_mlfs._core.terms import Analyzer, count_terms
 from dask_mlfs._core.vocabulary import Weighting, weigh_terms
@@ -50,7 +51,7 @@ class TextVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
     token_pattern : str, optional
         A regular expression whose matches are the words, or those of its one group.
     stop_words : "english" or list of str, optional
-        Words to drop before n-grams are made.
+        Words to drop before n-grams are made, of words or of characters. `lowercase` applies.
     lowercase : bool
     min_word_length : int, optional
         By default 1, but 2 for "word" with no `token_pattern`.
@@ -120,6 +121,7 @@ class TextVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
     def fit_transform(self, X: Any, y: Any = None) -> Any:
         """`fit` and `transform`, tokenizing once. Large counts wait in temporary files."""
         texts = open_texts(X)
+        require_repeatable(graph_of(texts.chunks.parts[:1]), "X")
         counted = Chunks(keep(self._count(texts).parts, "tokenizing"))
         return self._weigh(counted._replace(lengths=self._learn(counted)), texts)
 
@@ -236,8 +238,8 @@ class TextVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
             check_option(words, "stop_words, unless a list,", ("english",))
             words = ENGLISH_STOP_WORDS
         if self.analyzer == "auto":
-            words = [normalize(word, self.lowercase) for word in words]
-        return sorted(words)
+            return sorted(normalize(word, self.lowercase) for word in words)
+        return sorted(word.lower() if self.lowercase else word for word in words)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -72,7 +72,8 @@ def test_two_classes_agree_in_every_answer(model):
     assert_array_equal(model.classes_[model.predict_top(X, 1)[:, 0]], model.predict(X))
     mostly_bad = np.r_[np.flatnonzero(y == "bad"), np.flatnonzero(y == "good")[:50]]
     assert model.tune_thresholds(X[mostly_bad], y[mostly_bad]).score(X, y) > 0.6
-    assert clone(model).fit(X, ["only"] * 160).predict_proba(X).tolist() == [[1]] * 160
+    with pytest.raises(ValueError, match="No label varies"):
+        clone(model).fit(X, ["only"] * 160)
 
 
 def test_labels_are_matched_whatever_their_coding_or_order():

@@ -72,7 +72,8 @@ def test_degenerate_data_gives_finite_scores(power):
     for rows in (np.zeros_like(X), np.tile(X[:2], (80, 1)), X[:, 1:2] * 1e9, X + 1e9):
         assert np.isfinite(model.fit(rows, Y).predict_proba(rows)).all()
     for one_set in ([1, 0, 1], [1, 1, 1], [0, 0, 0]):
-        assert_array_equal(model.fit(X, [one_set] * 160).predict(X), [one_set] * 160)
+        with pytest.raises(ValueError, match="No label varies"):
+            model.fit(X, [one_set] * 160)
 
 
 def test_work_that_cannot_fit_is_refused(small_memory):

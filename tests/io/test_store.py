@@ -83,7 +83,7 @@ def test_a_failed_write_leaves_nothing(tmp_path):
 def test_a_newer_or_damaged_manifest_is_named(store):
     text = (store / "manifest.json").read_text()
     for changed, message in [
-        (json.dumps(json.loads(text) | {"version": 2}), "version 2 is newer"),
+        (json.dumps(json.loads(text) | {"version": 3}), "version 3 is newer"),
         (json.dumps(json.loads(text) | {"n_features": 10**15}), "it has 24 rows"),
         (text[:100], "manifest is damaged"),
     ]:

@@ -68,7 +68,7 @@ def test_nominal_columns_are_expanded_and_identifiers_left_out(write, block_size
         data = mlfs.read(write(rows, "t.csv"), labels="y", block_size=block_size)
     assert data.feature_names == ["ok=yes", "size", "hue=blue", "hue=red", "hue=tan"]
     assert data.X.compute()[:3].tolist() == [[0, 2, 0, 1, 0], [1, 3, 1, 0, 0], [0, 4, 0, 0, 0]]
-    new = mlfs.read(write("HUE,ok\ntan,yes\npink,zzz", "new.csv"), like=data)
+    new = mlfs.read(write("HUE,ok\ntan,yes\npink,zzz", "new.csv"), like=data, fill_absent=True)
     assert new.X.compute().tolist() == [[1, 0, 0, 0, 1], [0, 0, 0, 0, 0]]
 
 
@@ -150,7 +150,7 @@ def test_a_fault_beyond_the_sample_has_its_line(write):
 def test_like_matches_by_name(write, load):
     train = mlfs.read(write("u,v,w,tags\n2,3,4,a|c\n2,3,4,b", "train.csv"))
     with pytest.warns(UserWarning, match=r"unknown labels.*'z'"):
-        result = load(write("w,extra,u,tags\n7,8,9,c|z", "test.csv"), like=train)
+        result = load(write("w,extra,u,tags\n7,8,9,c|z", "test.csv"), like=train, fill_absent=True)
     assert result == ([[9, 0, 7]], [[0, 0, 1]])
     with pytest.raises(ReadError, match="no feature matches"):
         mlfs.read(write("p,q\n5,6", "other.csv"), like=train)

@@ -4,7 +4,7 @@ import arff
 import dask.array as da
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy.sparse import csr_array
@@ -42,7 +42,13 @@ def matrices(draw):
 def test_values_and_shapes_survive(tmp_path_factory, load, suffix, matrices, sparse):
     path = tmp_path_factory.mktemp("out") / f"rows.{suffix}"
     WRITERS[suffix](dataset(*matrices, rows=1, sparse=sparse), path)
-    assert load(path) == tuple(matrix.tolist() for matrix in matrices)
+    like = None
+    if suffix == "svm":  # It has no place for a label that no row has.
+        assume(matrices[1].any())
+        assert not path.read_text().startswith("#")
+        assert mlfs.read(path).X.shape == matrices[0].shape
+        like = dataset(*matrices)
+    assert load(path, like=like) == tuple(matrix.tolist() for matrix in matrices)
 
 
 @given(

@@ -47,8 +47,9 @@ def test_a_constant_feature_scores_zero_and_comes_last(method):
 def test_nothing_to_learn(method):
     X, Y = make()
     assert not fit(method, np.zeros_like(X), Y).scores_.any()
-    assert not fit(method, X, np.zeros_like(Y)).scores_.any()
-    assert not fit(method, X[:1], Y[:1]).scores_.any()
+    for rows, labels in [(X, np.zeros_like(Y)), (X[:1], Y[:1])]:
+        with pytest.raises(ValueError, match="No label varies"):
+            fit(method, rows, labels)
 
 
 @pytest.mark.parametrize("method", ["fscore", "ig", "mi", "dmmc", "mean", "relief", "kruskal"])

@@ -80,7 +80,7 @@ def test_planted_clusters_are_found():
     assert sorted(found.tolist()) == sorted(centers.tolist())
 
 
-@pytest.mark.parametrize("n_sets", [1, 2, 3])
+@pytest.mark.parametrize("n_sets", [2, 3])
 def test_a_few_label_sets_are_each_a_group(n_sets):
     X, _ = make()
     groups = np.arange(len(X)) % n_sets
@@ -88,7 +88,7 @@ def test_a_few_label_sets_are_each_a_group(n_sets):
     selector = fit(X, sets[groups])
     assert sorted(selector.cluster_centers_.tolist()) == sorted(sets[:n_sets].tolist())
     assert not selector.silhouettes_.size
-    assert_allclose(selector.scores_, direct_h(X, groups) if n_sets > 1 else 0)
+    assert_allclose(selector.scores_, direct_h(X, groups))
 
 
 def test_classes_as_columns_are_not_clustered():

@@ -1,6 +1,7 @@
 """From ARFF files to one dataset."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -31,7 +32,8 @@ def read(files: Sequence[File], options: Options) -> Dataset:
         parse = partial(_parse, layout.parser, features, labels, sparse)
         bodies.append(Body(file, parse, layout.header.n_bytes, layout.header.n_lines))
     parts = parse_lines(bodies, options)
-    return assemble(parts, "sparse" if sparse else "dense", feature_names, label_names)
+    data = assemble(parts, "sparse" if sparse else "dense", feature_names, label_names)
+    return replace(data, label_columns=label_names)
 
 
 def _parse(

@@ -1,10 +1,11 @@
 """The declarations above `@data`."""
 
 import codecs
-import re
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import IO, NamedTuple
+
+import regex as re  # Python's own possessive quantifiers are wrong before 3.11.5.
 
 from dask_mlfs._core.parsing.arff_tokens import ESCAPES
 from dask_mlfs.io._errors import ReadError

@@ -11,7 +11,7 @@ from dask_mlfs.io._errors import ReadError
 from dask_mlfs.io._files import File
 from dask_mlfs.io._format import Options
 
-_MEKA_COUNT = re.compile(r"[:\s]-C\s+(-?\d{1,18})\b")
+_MEKA_COUNT = r"[:\s]-C\s+(-?\d{1,18})\b"
 _NO_LABELS = (
     "nothing says which attributes are labels: no XML file is beside it and its relation has no "
     "'-C n'. Pass labels= (--labels) with a Mulan XML file, the labels' names, or a count: n for "
@@ -26,7 +26,8 @@ def find_labels(file: File, header: Header, options: Options) -> list[int]:
         # The XML comes first: Weka's filters move attributes and leave a stale -C behind.
         if xml := _xml_beside(file):
             return _from_xml(file, header, xml)
-        if match := _MEKA_COUNT.search(header.relation):
+        relation = header.relation
+        if match := re.search(_MEKA_COUNT, relation) or re.search(_MEKA_COUNT, relation, re.I):
             return _from_count(file, header, int(match[1]))
         if options.needs_labels:
             raise ReadError(file.name, None, _NO_LABELS)

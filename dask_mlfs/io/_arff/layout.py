@@ -16,6 +16,7 @@ from dask_mlfs.io._files import File
 from dask_mlfs.io._format import Options
 
 _ZERO_AND_ONE = (("0", "1"), ("0.0", "1.0"))
+_NO_AND_YES = (("false", "true"), ("no", "yes"))
 
 
 class Layout(NamedTuple):
@@ -29,16 +30,19 @@ def read_layout(file: File, options: Options) -> Layout:
     header = read_header(file)
     attributes = header.attributes
     labels = find_labels(file, header, options)
-    for at in labels:
-        _require_binary(file, attributes[at])
-    features = _find_features(file, attributes, set(labels))
+    is_label = set(labels)
+    features = _find_features(file, attributes, is_label)
 
     codings = [_coding(attribute.values) for attribute in attributes]
+    for at in labels:
+        codings[at] = _label_coding(file, attributes[at])
     first_columns = [-1] * len(attributes)
     columns: list[str] = []
     fills: list[float] = []
     for at in features + labels:
-        names = _column_names(attributes[at], codings[at])
+        names = (
+            [attributes[at].name] if at in is_label else _column_names(attributes[at], codings[at])
+        )
         first_columns[at] = len(columns)
         columns += names
         fills += [options.missing if codings[at] is NUMERIC else 0.0] * len(names)
@@ -53,10 +57,15 @@ def read_layout(file: File, options: Options) -> Layout:
     return Layout(header, columns[:n_features], columns[n_features:], parser)
 
 
-def _require_binary(file: File, label: Attribute) -> None:
+def _label_coding(file: File, label: Attribute) -> Coding:
+    words = {value.lower(): value for value in label.values or ()}
+    for no, yes in _NO_AND_YES:
+        if words.keys() == {no, yes}:
+            return Coding(tuple(words.values()), (words[yes],))
     if label.values is None or not _spelling_of_one(label.values):
         found = "text" if label.values is None else f"the values {reprlib.repr(label.values)}"
         raise ReadError(file.name, label.line, f"target {label.name!r} has {found}, not 0 and 1")
+    return _coding(label.values)
 
 
 def _find_features(file: File, attributes: list[Attribute], labels: set[int]) -> list[int]:

@@ -1,11 +1,11 @@
 """From LIBSVM files to one dataset."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
+import regex
 from scipy.sparse import csr_array
 
 from dask_mlfs._core.parsing.libsvm import parse_rows
@@ -21,7 +21,7 @@ from dask_mlfs.io._numbered import MOST
 from dask_mlfs.io._parts import Part, parse_lines
 from dask_mlfs.io._pieces import Body
 
-_ROW = re.compile(rb"(?:[-+\d.]++(?:, *+[-+\d.]++)*+(?!:))?(?:\s*+(?:\d++|qid):[-+\d.eE]++)*+")
+_ROW = regex.compile(rb"(?:[-+\d.]++(?:, *+[-+\d.]++)*+(?!:))?(?:\s*+(?:\d++|qid):[-+\d.eE]++)*+")
 
 
 def recognises(lines: list[bytes]) -> bool:

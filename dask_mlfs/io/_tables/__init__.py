@@ -1,5 +1,5 @@
-"""Tables: CSV, TSV, JSON Lines and Parquet. Each becomes Arrow tables, which share the rest."""
+"""Tables: CSV, TSV, JSON, Parquet and workbooks. Each becomes Arrow tables."""
 
-from dask_mlfs.io._tables import delimited, jsonl, parquet
+from dask_mlfs.io._tables import delimited, jsonl, parquet, workbook
 
-__all__ = ["delimited", "jsonl", "parquet"]
+__all__ = ["delimited", "jsonl", "parquet", "workbook"]

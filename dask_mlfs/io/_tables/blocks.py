@@ -14,7 +14,7 @@ from dask_mlfs.io._files import ENCODING_ADVICE, File
 from dask_mlfs.io._format import Block
 from dask_mlfs.io._tables import cells
 from dask_mlfs.io._tables.roles import Roles
-from dask_mlfs.io._tables.tags import Evidence, gather_evidence, take_tags, unknown_tags
+from dask_mlfs.io._tables.tags import Evidence, gather_evidence, take_tags
 
 NO_VALUE = -1
 SAMPLE_BYTES = 2**20
@@ -31,14 +31,17 @@ def make_block(roles: Roles, table: pa.Table) -> Block:
     columns = dict(zip(roles.columns, map(cells.plain, table.columns), strict=True))
     X, values = (_documents(roles, columns), {}) if roles.text else _features(roles, columns)
     ids = None if roles.id is None else cells.strings(columns[roles.id], roles.id)
-    if roles.tags is None:
+    if not roles.tags:
         Y, unlabelled = _flags(roles, columns, len(table))
         return Block(X, Y, unlabelled, Summary(values, None), ids)
-    tags = take_tags(columns[roles.tags], roles.tags)
-    unknown = unknown_tags(tags)
-    unlabelled = cells.bad_cell(tags, roles.tags, unknown, _UNKNOWN) if unknown.any() else None
-    known = tags.filter(~unknown) if unlabelled else tags
-    return Block(X, known, unlabelled, Summary(values, gather_evidence(known)), ids)
+    tags = take_tags({name: columns[name] for name in roles.tags}, roles.field)
+    unlabelled = None
+    for name in roles.tags:
+        if pa.types.is_nested(columns[name].type):
+            continue
+        if (unknown := cells.among(cells.words(columns[name], name), ("?",))).any():
+            unlabelled = cells.bad_cell(columns[name], name, unknown, _UNKNOWN)
+    return Block(X, tags, unlabelled, Summary(values, gather_evidence(tags)), ids)
 
 
 def make_located_block(roles: Roles, table: pa.Table, line_of: Callable[[int], int]) -> Block:
@@ -96,8 +99,8 @@ def _flags(
     unknowns = []
     for at, name in enumerate(roles.flags):
         words = cells.words(columns[name], name)
-        Y[:, at] = ones = cells.among(words, cells.ONE)
-        if (neither := ~ones & ~cells.among(words, roles.zeros)).any():
+        Y[:, at] = ones = cells.among(words, cells.ONE + cells.TICKS)
+        if (neither := ~ones & ~cells.among(words, roles.zeros + cells.CROSSES)).any():
             if (wrong := neither & ~cells.among(words, cells.MISSING)).any():
                 why = "but a column for one label holds 0 and 1, or TRUE and FALSE"
                 raise cells.bad_cell(columns[name], name, wrong, why)

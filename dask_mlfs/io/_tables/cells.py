@@ -11,6 +11,8 @@ from dask_mlfs._core.parsing import BadLine
 
 ONE = ("1", "1.0", "1,0", "1.00", "1,00", "+1", "true", "yes")
 ZERO = ("0", "0.0", "0,0", "0.00", "0,00", "false", "no")
+TICKS = ("x", "y", "t", "\N{CHECK MARK}", "\N{HEAVY CHECK MARK}", "\N{WHITE HEAVY CHECK MARK}")
+CROSSES = ("n", "f")
 ZERO_BY_DEFAULT = ("", "-1", "-1.0")  # These mean 0 only in a table that never writes it.
 MISSING = ("", "?", "na", "n/a", "#n/a", "nan", "null")
 

@@ -9,6 +9,7 @@ from dask_mlfs.io._format import Column
 
 TEXT_NAME = "text"
 LABEL_NAMES = ("labels", "label", "tags", "categories", "category", "genres", "topics", "classes")
+RARER_LABEL_NAMES = ("subjects", "cats", "tag", "topic", "genre", "keywords")
 
 _UNNAMED = re.compile(r"Unnamed: \d+|__index_level_\d+__")
 _ID_NAME = re.compile(r"(?i:(.*[\W_])?(id|uuid|guid)|index|idx)|.*[a-z](Id|ID)")

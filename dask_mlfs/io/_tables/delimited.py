@@ -1,7 +1,7 @@
 """CSV and TSV."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from itertools import islice
 from typing import NamedTuple
@@ -13,17 +13,19 @@ from pyarrow import csv
 
 from dask_mlfs._core.parsing import BadLine
 from dask_mlfs.io._dataset import Dataset
+from dask_mlfs.io._errors import ReadError
 from dask_mlfs.io._files import File
 from dask_mlfs.io._format import Block, Options
 from dask_mlfs.io._parts import Part, parse_lines
 from dask_mlfs.io._pieces import Body
 from dask_mlfs.io._tables.blocks import SAMPLE_BYTES, make_located_block, read_start, require_utf8
-from dask_mlfs.io._tables.dialect import Dialect
+from dask_mlfs.io._tables.dialect import Dialect, Record
 from dask_mlfs.io._tables.header import find_header
 from dask_mlfs.io._tables.roles import Roles
 from dask_mlfs.io._tables.source import read_tables
 
 _WORTH_SPLITTING = 2**26
+_MAY_SPAN_LINES = " (each line was taken for a row)"
 
 
 def recognises(lines: list[bytes]) -> bool:
@@ -33,50 +35,50 @@ def recognises(lines: list[bytes]) -> bool:
 
 
 def read(files: Sequence[File], options: Options, usual: str = ",") -> Dataset:
+    """Lines are tried as records first, where that is likely: a stray quote then joins no rows."""
     if options.delimiter is not None and len(options.delimiter.encode()) != 1:
         raise ValueError(f"delimiter must be one ASCII character, not {options.delimiter!r}")
-    return read_tables(files, options, partial(_open, usual), _parse_all)
+    open_sheet = partial(_open, usual)
+    try:
+        return read_tables(files, options, open_sheet, _parse_all)
+    except ReadError as error:
+        if _MAY_SPAN_LINES not in error.cause:
+            raise
+        by_lines = error
+    try:
+        return read_tables(files, options._replace(quoted=True), open_sheet, _parse_all)
+    except ReadError as by_quotes:
+        # The reading that came further is the likelier one.
+        raise max(by_quotes, by_lines, key=lambda error: error.line or 0) from None
 
 
-read_tsv = partial(read, usual="\t")
+def read_tsv(files: Sequence[File], options: Options) -> Dataset:
+    return read(files, options, usual="\t")
 
 
-class _Sheet(NamedTuple):
-    file: File
+class _Parser(NamedTuple):
     names: list[str]
     dialect: Dialect
-    header_bytes: int
-    header_lines: int
-    splittable: bool  # Whether each line may be taken for a record.
+    by_lines: bool  # Whether lines are records, on trial. A cell in quotes then loses them.
     keeps_empty: bool  # Whether a row of empty cells is a record, as it is to predict on.
-
-    def sample(self) -> pa.Table:
-        mark, start = read_start(self.file)
-        text = start[self.header_bytes - mark :]
-        whole = b"".join(record.text for record in self.dialect.records(text))
-        try:
-            # A short file's open quote is a fault. A long one's may close beyond the sample.
-            return self.load(whole if len(start) >= SAMPLE_BYTES - mark else text)[0]
-        except BadLine as bad:
-            raise BadLine(self.header_lines + bad.line, bad.cause) from None
 
     def parse(self, roles: Roles, columns: list[str], text: bytes) -> Block:
         table, kept = self.load(text)
-        table = table.select(columns)
-        return make_located_block(roles, table, lambda row: self._line_of(text, kept[row]))
+
+        def line_of(row: int) -> int:
+            return next(islice(self._rows(text), kept[row], None)).lines.start
+
+        return make_located_block(roles, table.select(columns), line_of)
 
     def load(self, text: bytes) -> tuple[pa.Table, np.ndarray]:
         """The cells as typed, without filler rows, and the numbers of the rows that are left."""
         require_utf8(text)
-        if bad := self.dialect.bad_quote(text):
-            raise bad
-        schema = pa.schema((name, pa.large_string()) for name in self.names)
-        if self.keeps_empty:
-            text = self._with_full_empty_rows(text)
         try:
-            table = self._read(text, schema) if text else schema.empty_table()
-        except pa.ArrowInvalid as error:
-            raise self._ragged_row(text) or BadLine(0, f"not valid CSV ({error})") from None
+            table = self._read(text)
+        except BadLine as bad:
+            raise BadLine(bad.line, bad.cause + _MAY_SPAN_LINES * self.by_lines) from None
+        if self.by_lines and b'"' in text:
+            table = pa.table(list(map(_unquoted, table.columns)), self.names)
         if len(self.names) == 1:
             return table, np.arange(len(table))
         filler = _rows_of(table, self.names)
@@ -85,51 +87,67 @@ class _Sheet(NamedTuple):
         kept = np.flatnonzero(~filler)
         return (table if len(kept) == len(table) else table.take(kept)), kept
 
-    def _with_full_empty_rows(self, text: bytes) -> bytes:
-        """Arrow can only skip or refuse a row of too few or too many cells, such as `""`."""
-        mark = self.dialect.delimiter.encode()
-        if not re.search(rb'\n[ "%b]+\r?\n' % re.escape(mark), b"\n%b\n" % text):
-            return text
-        empty = mark * (len(self.names) - 1) + b"\n"
-        return b"".join(
-            record if self._has_cells(record) or not record.strip(b" \r\n") else empty
-            for _, record in self.dialect.records(text)
+    def _read(self, text: bytes) -> pa.Table:
+        schema = pa.schema((name, pa.large_string()) for name in self.names)
+        reading = csv.ReadOptions(
+            use_threads=False, block_size=len(text) + 1, column_names=self.names
         )
-
-    def _read(self, text: bytes, schema: pa.Schema) -> pa.Table:
-        return csv.read_csv(
-            pa.BufferReader(text),
-            csv.ReadOptions(column_names=self.names, use_threads=False, block_size=len(text) + 1),
-            csv.ParseOptions(
-                delimiter=self.dialect.delimiter,
-                quote_char='"' if self.dialect.quoted else False,
-                newlines_in_values=True,
-                # With one column, an empty line is how a spreadsheet writes an empty cell.
-                ignore_empty_lines=len(self.names) > 1,
-                invalid_row_handler=lambda row: (
-                    "error" if self._has_cells(row.text.encode()) else "skip"
-                ),
-            ),
-            csv.ConvertOptions(column_types=schema, check_utf8=False),
+        parsing = csv.ParseOptions(
+            delimiter=self.dialect.delimiter,
+            quote_char='"' if self.dialect.quoted else False,
+            newlines_in_values=True,
+            # With one column, an empty line is how a spreadsheet writes an empty cell.
+            ignore_empty_lines=len(self.names) > 1,
         )
+        converting = csv.ConvertOptions(column_types=schema, check_utf8=False)
+        if self.dialect.is_sound(text):
+            with suppress(pa.ArrowInvalid):
+                return csv.read_csv(pa.BufferReader(text), reading, parsing, converting)
+        columns = list(zip(*(row.cells for row in self._rows(text)), strict=True))
+        return pa.table(columns, schema=schema) if columns else schema.empty_table()
 
-    def _has_cells(self, record: bytes) -> bool:
-        return any(self.dialect.cells(record))
+    def _rows(self, text: bytes) -> Iterator[Record]:
+        """What Arrow reads, and empty rows of another width, which it refuses."""
+        width = len(self.names)
+        for record in self.dialect.records(text):
+            found = len(record.cells)
+            is_blank = not found or (found == 1 and record.cells[0].isspace())
+            if found == width:
+                yield record
+            elif record.n_filled:
+                mark = self.dialect.delimiter
+                doubt = "is it cut short" if found < width else f"is a {mark!r} unquoted"
+                cause = f"expected {width} cells, but the row has {found}; {doubt}?"
+                raise BadLine(record.lines.start, cause)
+            elif width == 1 or not is_blank:
+                yield record._replace(cells=[""] * width)
 
-    def _ragged_row(self, text: bytes) -> BadLine | None:
-        for start, record in self.dialect.records(text):
-            cells = self.dialect.cells(record)
-            if any(cells) and len(cells) != len(self.names):
-                short = len(cells) < len(self.names)
-                doubt = "is it cut short" if short else f"is a {self.dialect.delimiter!r} unquoted"
-                cause = f"expected {len(self.names)} cells, but the row has {len(cells)}; {doubt}?"
-                return BadLine(text.count(b"\n", 0, start), cause)
-        return None
 
-    def _line_of(self, text: bytes, row: int) -> int:
-        width, cells = len(self.names), self.dialect.cells
-        starts = (at for at, record in self.dialect.records(text) if len(cells(record)) == width)
-        return text.count(b"\n", 0, next(islice(starts, row, None), 0))
+class _Sheet(NamedTuple):
+    file: File
+    parser: _Parser
+    header_bytes: int
+    header_lines: int
+
+    @property
+    def names(self) -> list[str]:
+        return self.parser.names
+
+    def sample(self) -> pa.Table:
+        with self.file.open() as stream:
+            stream.read(self.header_bytes)
+            text = stream.read(SAMPLE_BYTES) + self.file.read_line(stream)
+            if self.parser.dialect.quoted:
+                text += self.parser.dialect.rest_of_record(text, self.file.lines(stream))
+        try:
+            return self.parser.load(text)[0]
+        except BadLine as bad:
+            raise BadLine(self.header_lines + bad.line, bad.cause) from None
+
+
+def _unquoted(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    inside = pc.replace_substring(pc.utf8_slice_codeunits(column, 1, -1), '""', '"')
+    return pc.if_else(pc.match_substring_regex(column, r'^"([^"]|"")*"$'), inside, column)
 
 
 def _rows_of(table: pa.Table, cells: list[str]) -> np.ndarray:
@@ -145,24 +163,21 @@ def _rows_of(table: pa.Table, cells: list[str]) -> np.ndarray:
 def _open(usual: str, file: File, options: Options) -> _Sheet:
     mark, text = read_start(file)
     require_utf8(text)
-    dialect, names, end = find_header(text, options, usual)
-    unquoted = options.quoted is None and b'"' not in text[end:] and file.size > _WORTH_SPLITTING
-    lines = text.count(b"\n", 0, end)
-    splittable = unquoted or not dialect.quoted
-    return _Sheet(file, names, dialect, mark + end, lines, splittable, not options.needs_labels)
+    delimiter, names, n_lines = find_header(text, options, usual)
+    rows = b"".join(text.split(b"\n", n_lines)[n_lines:])
+    is_plain = b'"' not in rows and file.size > _WORTH_SPLITTING
+    by_lines = options.quoted is None and len(names) > 1 and (delimiter == "\t" or is_plain)
+    dialect = Dialect(delimiter, options.quoted is not False and not by_lines)
+    parser = _Parser(names, dialect, by_lines, keeps_empty=not options.needs_labels)
+    return _Sheet(file, parser, mark + len(text) - len(rows), n_lines)
 
 
 def _parse_all(
     sheets: list[tuple[_Sheet, list[str]]], roles: Roles, options: Options
 ) -> list[Part]:
-    bodies = [
-        Body(
-            sheet.file,
-            partial(sheet._replace(keeps_empty=not roles.has_labels).parse, roles, columns),
-            sheet.header_bytes,
-            sheet.header_lines,
-            None if sheet.splittable else sheet.dialect.rest_of_record,
-        )
-        for sheet, columns in sheets
-    ]
+    bodies = []
+    for (file, parser, header_bytes, header_lines), columns in sheets:
+        parse = partial(parser._replace(keeps_empty=not roles.has_labels).parse, roles, columns)
+        rest = parser.dialect.rest_of_record if parser.dialect.quoted else None
+        bodies.append(Body(file, parse, header_bytes, header_lines, rest))
     return parse_lines(bodies, options)

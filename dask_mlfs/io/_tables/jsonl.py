@@ -12,6 +12,7 @@ import pyarrow.json
 
 from dask_mlfs._core.parsing import BadLine
 from dask_mlfs.io._dataset import Dataset
+from dask_mlfs.io._errors import ReadError
 from dask_mlfs.io._files import File
 from dask_mlfs.io._format import Block, Options
 from dask_mlfs.io._parts import Part, parse_lines
@@ -21,15 +22,34 @@ from dask_mlfs.io._tables.columns import LABEL_NAMES, TEXT_NAME, fold, is_number
 from dask_mlfs.io._tables.roles import Roles, given_columns, known_columns
 from dask_mlfs.io._tables.source import read_tables
 
-_NO_OBJECT = re.compile(rb"\n[ \t\r]*+[^{\n]")
+_LARGEST_ARRAY = 2**30
+_NO_OBJECT = re.compile(rb"\n[ \t\r]*[^{\n \t\r]")
 
 
 def recognises(lines: list[bytes]) -> bool:
-    return lines[0].lstrip().startswith((b"{", b"["))  # An array gets a message of its own.
+    return bool(re.match(rb'\s*(\[\s*)?\{\s*("|\}|$)', b"".join(lines[:3])))
 
 
 def read(files: Sequence[File], options: Options) -> Dataset:
-    return read_tables(files, options, _open, _parse_all)
+    return read_tables(list(map(_as_lines, files)), options, _open, _parse_all)
+
+
+def _as_lines(file: File) -> File:
+    """An array of objects is loaded whole, and becomes a line for each."""
+    if not read_start(file)[1].lstrip().startswith(b"["):
+        return file
+    with file.open() as stream:
+        text = stream.read(_LARGEST_ARRAY + 1).decode("utf-8-sig")
+    if len(text) > _LARGEST_ARRAY:
+        cause = f"a JSON array may have {_LARGEST_ARRAY >> 20} MiB; save it as JSON Lines"
+        raise ReadError(file.name, None, cause)
+    try:
+        lines = "\n".join(map(json.dumps, json.loads(text)))
+    except json.JSONDecodeError as error:
+        raise ReadError(file.name, error.lineno, f"not valid JSON ({error.msg})") from None
+    except RecursionError:
+        raise ReadError(file.name, None, "its JSON is nested too deeply") from None
+    return file.holding(lines.encode(), f"{file.name} (with an object to a line)")
 
 
 class _Records(NamedTuple):
@@ -60,7 +80,8 @@ def _open(file: File, options: Options) -> _Records:
 
 
 def _given_keys(options: Options) -> list[str]:
-    return [str(column) for column in given_columns(options) if not is_number(column)]
+    keys = [str(column) for column in given_columns(options) if not is_number(column)]
+    return keys + [key.partition(".")[0] for key in keys if "." in key]
 
 
 def _first_holders(file: File, start: int, line: int, keys: list[str]) -> Iterator[bytes]:

@@ -21,6 +21,7 @@ _ROWS_TO_TELL_A_COUNTER = 20
 
 class Content(Enum):
     FLAGS = auto()
+    TICKS = auto()  # Flags that could as well be names, such as x.
     NUMBERS = auto()
     NOMINAL = auto()
     PROSE = auto()
@@ -36,6 +37,10 @@ def content_of(column: pa.Array) -> Content:
     if cells.among(words, _FLAG_WORDS).all() and not cells.among(words, cells.MISSING).all():
         return Content.FLAGS
     filled = words.filter(~cells.among(words, cells.MISSING))
+    is_tick = cells.among(filled, cells.TICKS)
+    one_kind_of_tick = len(pc.unique(filled.filter(is_tick))) == 1
+    if one_kind_of_tick and (is_tick | cells.among(filled, cells.CROSSES)).all():
+        return Content.TICKS
     if cells.is_numeric(column) or not len(filled):
         return Content.NUMBERS
     if cells.matching(filled, _DATE).all():
@@ -67,7 +72,8 @@ def is_counter(column: pa.Array) -> bool:
 
 
 def writes_zero(columns: list[pa.Array]) -> bool:
-    return any(cells.among(cells.words(column, ""), cells.ZERO).any() for column in columns)
+    zeros = cells.ZERO + cells.CROSSES
+    return any(cells.among(cells.words(column, ""), zeros).any() for column in columns)
 
 
 def notation_of(columns: dict[str, pa.Array], decimal: str | None) -> cells.Notation:

@@ -11,6 +11,7 @@ from dask_mlfs.io._format import Column, Options
 from dask_mlfs.io._tables import cells
 from dask_mlfs.io._tables.columns import (
     LABEL_NAMES,
+    RARER_LABEL_NAMES,
     TEXT_NAME,
     Mismatch,
     as_list,
@@ -18,6 +19,7 @@ from dask_mlfs.io._tables.columns import (
     is_id_name,
     is_number,
     is_unnamed,
+    matches,
     select,
     show,
 )
@@ -40,7 +42,8 @@ class Roles(NamedTuple):
     features: list[str]
     nominal: frozenset[str]  # Those of the features that are not numbers.
     flags: list[str]  # One 0/1 column for each label.
-    tags: str | None  # The column that lists each row's labels.
+    tags: list[str]  # The columns that name each row's labels.
+    field: str | None  # Where the objects in those have the name.
     id: str | None
     zeros: tuple[str, ...]  # How the flags write 0.
     notation: cells.Notation
@@ -48,11 +51,11 @@ class Roles(NamedTuple):
 
     @property
     def has_labels(self) -> bool:
-        return bool(self.flags) or self.tags is not None
+        return bool(self.flags or self.tags)
 
     @property
     def columns(self) -> list[str]:
-        named = [*self.text, *self.features, *self.flags, self.tags, self.id]
+        named = [*self.text, *self.features, *self.flags, *self.tags, self.id]
         return [name for name in dict.fromkeys(named) if name is not None]
 
 
@@ -66,12 +69,11 @@ def assign_roles(sample: pa.Table, options: Options, source: str) -> Roles:
     ids = select(names, options.id, "id=")[:1]
     if text and features:
         raise Mismatch("pass text= or features=, not both")
-    if set(options.usual_text) <= set(names):
-        text = text or list(options.usual_text)
+    text = text or _usual_text(names, options)
 
     taken = {*text, *features, *ids}
     free = {name: content_of(column) for name, column in columns.items() if name not in taken}
-    named = _named_labels(names, options)
+    named, field = _named_labels(names, options)
     labels = named or _plain_labels(free, bool(text), options)
     if both := [name for name in labels if name in text + features]:
         raise Mismatch(f"{show(both)} cannot be both labels and what they are learned from")
@@ -79,9 +81,7 @@ def assign_roles(sample: pa.Table, options: Options, source: str) -> Roles:
     # Other columns do not stand in for those that were asked for.
     if options.skips_labels or (options.labels is not None and not named):
         labels = []
-    listed = len(labels) == 1 and (
-        options.label_separator is not None or content_of(columns[labels[0]]) is not Content.FLAGS
-    )
+    listed = options.label_separator is not None or _name_labels({n: columns[n] for n in labels})
     flags = [] if listed else labels
 
     if not text and not features:
@@ -96,7 +96,8 @@ def assign_roles(sample: pa.Table, options: Options, source: str) -> Roles:
         features=features,
         nominal=nominal,
         flags=flags,
-        tags=labels[0] if listed else None,
+        tags=labels if listed else [],
+        field=field,
         id=ids[0] if ids else None,
         zeros=cells.ZERO + implied,
         notation=notation_of(numeric, options.decimal),
@@ -104,7 +105,55 @@ def assign_roles(sample: pa.Table, options: Options, source: str) -> Roles:
     )
 
 
-def _named_labels(names: list[str], options: Options) -> list[str]:
+def _usual_text(names: list[str], options: Options) -> list[str]:
+    """The columns that a model was trained on. Others do not stand in for them."""
+    usual = list(options.usual_text)
+    if set(usual) <= set(names):
+        return usual
+    nameless = all(map(is_number, usual)) or all(map(is_number, names))
+    own = names if len(names) == 1 else matches(names, TEXT_NAME)
+    if nameless and len(usual) == 1 and own:
+        return own
+    if 2 * len(set(names) & set(known_columns(options))) > max(len(names), 4):  # Its terms.
+        return []
+    raise Mismatch(
+        f"the model reads its text from {show(usual)}, but the columns are {show(names)}. "
+        "Pass text= (--text) to read other columns, or header=False (--no-header) if there is no "
+        "header"
+    )
+
+
+def _name_labels(columns: dict[str, pa.Array]) -> bool:
+    """Whether the columns hold the names of labels, and are not one label each."""
+    contents = {name: content_of(column) for name, column in columns.items()}
+    if len(columns) == 1:
+        [(name, content)] = contents.items()
+        is_ticked = content is Content.TICKS and fold(name) not in LABEL_NAMES + RARER_LABEL_NAMES
+        return content is not Content.FLAGS and not is_ticked
+    if any(pa.types.is_nested(column.type) for column in columns.values()):
+        return True
+    words = [cells.words(column, name).to_pylist() for name, column in columns.items()]
+    filled = [name for name, own in zip(columns, words, strict=True) if any(own)]
+    # Slots such as tag1, tag2 and tag3 give a row each name once. Flags repeat theirs.
+    rows = [list(filter(None, row)) for row in zip(*words, strict=True)]
+    repeats = sum(len(set(row)) < len(row) for row in rows)
+    are_names = all(contents[name] not in (*_NUMERIC, Content.TICKS) for name in filled)
+    return bool(filled) and are_names and 10 * repeats < len(rows)
+
+
+def _named_labels(names: list[str], options: Options) -> tuple[list[str], str | None]:
+    """The columns that `labels=` means, and the field that it names in them, as in genres.name."""
+    if options.labels is None and options.usual_labels:
+        return _named_labels(names, options._replace(labels=options.usual_labels))
+    wanted = as_list(options.labels) if isinstance(options.labels, str | list | tuple) else []
+    if len(wanted) == 1 and not matches(names, wanted[0]):
+        column, _, field = str(wanted[0]).partition(".")
+        if field and (found := matches(names, column)):
+            return found, field
+    return _label_columns(names, options), None
+
+
+def _label_columns(names: list[str], options: Options) -> list[str]:
     labels = options.labels
     if isinstance(labels, os.PathLike):
         raise Mismatch("a Mulan XML file names ARFF's labels; for a table, name the columns")
@@ -128,8 +177,11 @@ def _plain_labels(free: dict[str, Content], has_text: bool, options: Options) ->
     features, labels = (set(like.feature_names), set(like.label_names)) if like else (set(), set())
     free = {n: content for n, content in free.items() if n not in features and not is_id_name(n)}
     usual = [name for name in free if fold(name) in LABEL_NAMES]
-    flags = [name for name, content in free.items() if content is Content.FLAGS]
-    if known := [name for name in free if name in labels and free[name] in _NUMERIC]:
+    kinds = (Content.FLAGS,) if usual else (Content.FLAGS, Content.TICKS)
+    flags = [name for name, content in free.items() if content in kinds]
+    if not usual and not flags:
+        usual = [name for name in free if fold(name) in RARER_LABEL_NAMES]
+    if known := [name for name in free if name in labels and free[name] in _NUMERIC + kinds]:
         return list(dict.fromkeys(known + flags))
     if len(usual) == 1 and not set(flags) - set(usual):
         return usual

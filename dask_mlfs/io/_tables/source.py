@@ -6,27 +6,24 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
 from operator import attrgetter
 from typing import Protocol, TypeVar
 
 import pyarrow as pa
 
-from dask_mlfs._blocks.graph import call
-from dask_mlfs._blocks.run import compute
 from dask_mlfs._core.parsing import BadLine
-from dask_mlfs.io._assemble import Getter, Kind, assemble, names_in, sorted_names
+from dask_mlfs.io._assemble import Getter, Kind, assemble
 from dask_mlfs.io._dataset import Dataset
 from dask_mlfs.io._errors import ReadError
 from dask_mlfs.io._files import File
-from dask_mlfs.io._format import Block, Options
+from dask_mlfs.io._format import Options
 from dask_mlfs.io._parts import Part
 from dask_mlfs.io._pieces import KnownLines
-from dask_mlfs.io._tables import cells
 from dask_mlfs.io._tables.columns import Mismatch, fold, respell, show
+from dask_mlfs.io._tables.labels import settle_labels
 from dask_mlfs.io._tables.nominal import plan_expansion
+from dask_mlfs.io._tables.repeats import gather_repeated_rows
 from dask_mlfs.io._tables.roles import Roles, assign_roles, known_columns
-from dask_mlfs.io._tables.tags import Splitter, choose_splitter, take_tags
 
 _MOST_DENSE_VALUES = 100
 
@@ -77,11 +74,15 @@ def read_tables(
         roles = assign_roles(sample, options, first.file.name)
         parts = parse([(table, _own_names(table, roles)) for table in tables], roles, options)
         kind, feature_names, features = _settle_features(parts, roles, options)
-        label_names, labels = _settle_labels(parts, roles, sample, options)
-    for names in (feature_names, label_names):
-        _warn_of_twins(names, first.file)
-    data = assemble(parts, kind, feature_names, label_names, features, labels)
-    return replace(data, text_columns=roles.text or None)
+        labels = settle_labels(parts, roles, options)
+        for names in (feature_names, labels.names):
+            _warn_of_twins(names, first.file)
+        data = assemble(parts, kind, feature_names, labels.names, features, labels.get)
+        if roles.text and labels.one_a_row and not any(part.unlabelled for part in parts):
+            data = gather_repeated_rows(data, must_differ=options.label_separator is None)
+    field = f".{roles.field}" if roles.field else ""
+    label_columns = [name + field for name in roles.tags] or roles.flags
+    return replace(data, text_columns=roles.text or None, label_columns=label_columns or None)
 
 
 @contextmanager
@@ -105,7 +106,7 @@ def _warn_of_twins(names: list[str], file: File) -> None:
 
 def _known_names(options: Options) -> list[str]:
     labels = options.like.label_names if options.like else ()
-    return [*known_columns(options), *labels, *options.usual_text]
+    return [*known_columns(options), *labels, *options.usual_text, *options.usual_labels]
 
 
 def _own_names(table: Table, roles: Roles) -> list[str]:
@@ -124,24 +125,3 @@ def _settle_features(
     expansion = plan_expansion(roles, [part.summary for part in parts], options.like is not None)
     wide = len(expansion.names) - len(roles.features) > _MOST_DENSE_VALUES
     return "sparse" if wide else "dense", expansion.names, expansion.apply
-
-
-def _settle_labels(
-    parts: list[Part], roles: Roles, sample: pa.Table, options: Options
-) -> tuple[list[str], Getter]:
-    if roles.tags is None:
-        return roles.flags, attrgetter("Y")
-    first = take_tags(cells.plain(sample[roles.tags]), roles.tags)
-    evidence = [part.summary.evidence for part in parts]
-    known = list(options.like.label_names) if options.like else []
-    splitter = choose_splitter(evidence, first, options.label_separator, known)
-    found = compute([call(_names, splitter, part.block) for part in parts], "Finding labels")
-    return sorted_names(found), partial(_lists, splitter)
-
-
-def _lists(splitter: Splitter, block: Block) -> pa.Array:
-    return splitter.split(block.Y)
-
-
-def _names(splitter: Splitter, block: Block) -> list[str]:
-    return names_in(_lists(splitter, block))

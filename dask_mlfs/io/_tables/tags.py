@@ -1,11 +1,7 @@
-"""Labels that are listed in one cell."""
+"""Labels that are named in a row's cells, as against flagged. A `BadLine` here counts rows."""
 
-import ast
-import heapq
-import re
-import zlib
-from collections import Counter
-from collections.abc import Iterable
+import unicodedata
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,24 +10,30 @@ import pyarrow.compute as pc
 
 from dask_mlfs._core.parsing import BadLine
 from dask_mlfs.io._tables import cells
-from dask_mlfs.io._tables.columns import Mismatch, show
+from dask_mlfs.io._tables.literals import MAY_BE_LITERAL, names_in_value, parse_literal
+from dask_mlfs.io._tables.separators import SEPARATORS, split_cell
 
-_MARKS = "|;,"
-_SAMPLE_CELLS = 2000
+_N_COMMONEST = 2000
 _LISTS = pa.large_list(pa.large_string())
-_ITEM = re.compile(r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*"|[^,\s'"][^,]*""")
-_BRACKETED = re.compile(r"\[.*\]|\{.*\}|\(\s*(?:['\"\d].*[,'\"\d]\s*)?\)", re.DOTALL)
-_ANGLED = re.compile(r"(?:<[^<>]+>)+")
-_ADVICE = (
-    "pass label_separator= (--label-separator) with what parts the labels, or '' if nothing does"
-)
+
+
+class Tags(NamedTuple):
+    """A list for each row, of each kind."""
+
+    names: pa.Array
+    unsplit: pa.Array
+    """Cells that wait for the separator, which only the whole source tells."""
 
 
 class Evidence(NamedTuple):
-    """What a block's cells tell about the separator."""
+    """What a block's cells tell about the whole source's."""
 
-    marked: dict[str, str]  # For each mark that occurs, a cell that has it.
-    sample: list[str]
+    marks: str
+    commonest: list[str]
+    list_lengths: set[int]
+    """Those of the lists, if they hold only 0 and 1."""
+    proves_positions: bool
+    """Whether a list such as [0, 0] or [1, 0] cannot be of the labels named 0 and 1."""
 
 
 class Splitter(NamedTuple):
@@ -40,127 +42,98 @@ class Splitter(NamedTuple):
     separator: str
     positions: bool = False
 
-    def split(self, tags: pa.Array) -> pa.Array:
+    def split(self, tags: Tags) -> pa.Array:
         """A list of names for each row."""
-        if cells.is_list(tags) and not self.positions and _are_tidy(tags):
-            return tags
-        if cells.is_list(tags):
-            return pa.array(map(self._tidy, tags.to_pylist()), _LISTS)
-        coded = tags.dictionary_encode()
-        lists = [self._tidy(self._items(cell)) for cell in coded.dictionary.to_pylist()]
-        return pa.array(lists, _LISTS).take(coded.indices)
-
-    def _items(self, cell: str) -> list[str]:
-        if (items := _enclosed_items(cell)) is not None:
-            return items
-        if self.separator == " ":
-            return cell.split()
-        return cell.split(self.separator) if self.separator else [cell]
-
-    def _tidy(self, items: list[str] | None) -> list[str]:
-        names = [item.strip() for item in items or () if item and not item.isspace()]
+        coded = tags.unsplit.flatten().dictionary_encode()
+        distinct = [split_cell(cell, self.separator) for cell in coded.dictionary.to_pylist()]
+        split = pa.array(distinct, _LISTS).take(coded.indices)
+        split_rows = _rows(tags.unsplit)[_rows(split)]
+        names, rows = tags.names.flatten(), _rows(tags.names)
         if self.positions:
-            return [str(at) for at, name in enumerate(names) if name in cells.ONE]
-        return names
+            ones = cells.among(names, ("1",))
+            places = np.arange(len(rows)) - rows.searchsorted(rows)
+            names, rows = pa.array(places[ones]).cast(pa.large_string()), rows[ones]
+        names = _tidy(pa.concat_arrays([names, split.flatten()]))
+        return _lists(names, np.r_[rows, split_rows], len(tags.names))
 
 
-def _are_tidy(lists: pa.Array) -> bool:
-    names = pc.unique(lists.flatten()).to_pylist()
-    return not lists.null_count and all(name and name == name.strip() for name in names)
+def take_tags(columns: dict[str, pa.Array], field: str | None) -> Tags:
+    """`field` is the one that names the label in an object."""
+    by_column = [_take_column(column, name, field) for name, column in columns.items()]
+    return Tags(*map(_concatenate_rows, zip(*by_column, strict=True)))
 
 
-def take_tags(column: pa.Array, name: str) -> pa.Array:
-    """The column as strings or lists of them, to be split once the whole source is seen."""
-    if cells.is_list(column):
-        try:
-            return column.cast(_LISTS)
-        except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
-            raise BadLine(0, f"column {name!r} holds {column.type}, not label names") from None
-    tags = pc.utf8_trim_whitespace(cells.strings(column, name))
+def gather_evidence(tags: Tags) -> Evidence:
+    counts = pc.value_counts(tags.unsplit.flatten())
+    distinct = counts.field("values")
+    commonest = distinct.take(pc.top_k_unstable(counts.field("counts"), _N_COMMONEST))
+    outside = pc.replace_substring_regex(distinct, r'"[^"]*"|\([^()]*\)', "")
+    marks = [mark for mark in SEPARATORS if pc.any(pc.match_substring(outside, mark)).as_py()]
+    names, rows = tags.names.flatten(), _rows(tags.names)
+    lengths = np.bincount(rows)
+    if len(distinct) or not cells.among(names, ("0", "1")).all():
+        return Evidence("".join(marks), commonest.to_pylist(), {-1}, False)
+    ones = cells.among(names, ("1",)).astype(int)
+    out_of_order = (np.diff(ones) <= 0) & (np.diff(rows) == 0)
+    return Evidence("", [], set(lengths[lengths > 0].tolist()), bool(out_of_order.any()))
+
+
+def _take_column(column: pa.Array, name: str, field: str | None) -> Tags:
+    nothing = _lists(pa.array([], pa.large_string()), np.empty(0, int), len(column))
+    if cells.is_list(column) and not pa.types.is_nested(column.type.value_type):
+        items = column.flatten()
+        items = items.cast(pa.int8()) if pa.types.is_boolean(items.type) else items
+        return Tags(_lists(cells.strings(items, name), _rows(column), len(column)), nothing)
+    if pa.types.is_nested(column.type):
+        values = column.to_pylist()
+        values = [dict(pairs or ()) for pairs in values] if pa.types.is_map(column.type) else values
+        names = [_names(value, field, name, row) for row, value in enumerate(values)]
+        return Tags(pa.array(names, _LISTS), nothing)
+
+    texts = pc.utf8_trim_whitespace(cells.strings(column, name))
     # CSV leaves its quotes in a cell that has a space before them.
-    tags = pc.replace_substring_regex(tags, r'^"([^"]*)"$', r"\1")
-    if (unclosed := cells.matching(tags, r"""^\[['"\d][^\]]*$""")).any():
-        raise cells.bad_cell(column, name, unclosed, "a list that is not closed")
-    return tags
+    if cells.matching(cells.strings(column, name), '^ +"').any():
+        texts = pc.replace_substring_regex(texts, r'^"([^"]*)"$', r"\1")
+    literals = pc.unique(texts.filter(cells.matching(texts, MAY_BE_LITERAL))).to_pylist()
+    parsed = {}
+    for cell in literals:
+        try:
+            if (value := parse_literal(cell)) is not cell:
+                parsed[cell] = names_in_value(value, field)
+        except ValueError as error:
+            raise cells.bad_cell(column, name, cells.among(texts, (cell,)), str(error)) from None
+    which = pc.index_in(texts, pa.array(list(parsed), pa.large_string()))
+    unsplit = np.flatnonzero(which.is_null().to_numpy(zero_copy_only=False))
+    listed = pa.array([*parsed.values(), []], _LISTS).take(which.fill_null(len(parsed)))
+    return Tags(listed, _lists(texts.take(unsplit), unsplit, len(column)))
 
 
-def unknown_tags(tags: pa.Array) -> np.ndarray:
-    return np.zeros(len(tags), bool) if cells.is_list(tags) else cells.among(tags, ("?",))
-
-
-def gather_evidence(tags: pa.Array) -> Evidence:
-    distinct = [] if cells.is_list(tags) else pc.unique(tags).to_pylist()
-    bare = [cell for cell in distinct if _enclosed_items(cell) is None]
-    marked = {mark: next((cell for cell in bare if mark in cell), "") for mark in _MARKS + " "}
-    return Evidence({mark: cell for mark, cell in marked.items() if cell}, _sample(bare))
-
-
-def choose_splitter(
-    evidence: list[Evidence], first: pa.Array, separator: str | None, known: list[str]
-) -> Splitter:
-    """One splitter for all blocks. `first` are the cells of the source's first rows.
-
-    `known` are the labels that the source is expected to have, if any are.
-    """
-    splitter = Splitter(_separator(evidence, known) if separator is None else separator)
-    rows = [row for row in splitter.split(first).to_pylist() if row]
-    positions = (
-        len({len(row) for row in rows}) == 1
-        and set().union(*rows) <= {*cells.ONE, *cells.ZERO}
-        and any(len(set(row)) < len(row) or row[0] > row[-1] for row in rows)
-    )
-    return splitter._replace(positions=positions)
-
-
-def _separator(evidence: list[Evidence], known: list[str]) -> str:
-    marked = {mark: cell for each in reversed(evidence) for mark, cell in each.marked.items()}
-    in_names = set("".join(known))
-    marked = {mark: cell for mark, cell in marked.items() if mark not in in_names}
-    marks = [mark for mark in _MARKS if mark in marked]
-    if len(marks) > 1:
-        examples = show(list(dict.fromkeys(marked[mark] for mark in marks)))
-        raise Mismatch(f"the label cells have each of {show(marks)}, as in {examples}; {_ADVICE}")
-    if marks or not marked:
-        return "".join(marks)
-    if known or _words_recombine(_sample({cell for each in evidence for cell in each.sample})):
-        return " "
-    raise Mismatch(f"the label cell {marked[' ']!r} may be one label or several; {_ADVICE}")
-
-
-def _words_recombine(sample: list[str]) -> bool:
-    """Tags turn up alone and in other company. The words of a name such as Film Noir do not."""
-    rows = [cell.split() for cell in sample]
-    uses = Counter(word for row in rows for word in set(row))
-    words = [word for row in rows if len(row) > 1 for word in row]
-    shared = sum(uses[word] > 1 for word in words)
-    return 2 * shared + (not set(words).isdisjoint(sample)) > len(words)
-
-
-def _sample(distinct: Iterable[str]) -> list[str]:
-    """A fair sample, which is the same when drawn from samples as when drawn from the whole."""
-    return heapq.nsmallest(
-        _SAMPLE_CELLS, distinct, key=lambda cell: (zlib.crc32(cell.encode()), cell)
-    )
-
-
-def _enclosed_items(cell: str) -> list[str] | None:
-    """The items of a list as Python, JSON, NumPy or Stack Exchange prints it."""
-    if _ANGLED.fullmatch(cell):
-        return cell[1:-1].split("><")
-    if not _BRACKETED.fullmatch(cell):
-        return None
-    inside = cell[1:-1]
-    if re.fullmatch(r"[\d\s.]*", inside):
-        return [number.rstrip(".") for number in inside.split()]
-    return [_unquote(item) for item in _ITEM.findall(inside)]
-
-
-def _unquote(item: str) -> str:
-    if item[0] not in "'\"":
-        return item
+def _names(value: object, field: str | None, name: str, row: int) -> list[str]:
     try:
-        # JSON writes a character beyond 16 bits as two escapes, which Python leaves apart.
-        text = ast.literal_eval(item.replace("\\/", "/")) if "\\" in item else item[1:-1]
-        return text.encode("utf-16", "surrogatepass").decode("utf-16")
-    except (SyntaxError, ValueError):
-        return item[1:-1]
+        return names_in_value(value, field)
+    except ValueError as error:
+        raise BadLine(row, f"column {name!r} has {str(value)[:40]!r}, {error}") from None
+
+
+def _tidy(names: pa.Array) -> pa.Array:
+    coded = names.dictionary_encode()
+    tidy = [unicodedata.normalize("NFC", name.strip()) for name in coded.dictionary.to_pylist()]
+    return pa.array(tidy, pa.large_string()).take(coded.indices)
+
+
+def _rows(lists: pa.Array) -> np.ndarray:
+    """The row of each item."""
+    return np.repeat(np.arange(len(lists)), pc.list_value_length(lists).fill_null(0))
+
+
+def _lists(items: pa.Array, rows: np.ndarray, n_rows: int) -> pa.Array:
+    """The items that are not empty, by row."""
+    kept = np.flatnonzero(pc.binary_length(items).to_numpy())
+    kept = kept[rows[kept].argsort(kind="stable")]
+    offsets = rows[kept].searchsorted(np.arange(n_rows + 1))
+    return pa.LargeListArray.from_arrays(offsets, items.take(kept))
+
+
+def _concatenate_rows(columns: Sequence[pa.Array]) -> pa.Array:
+    items = pa.concat_arrays([lists.flatten() for lists in columns])
+    return _lists(items, np.concatenate(list(map(_rows, columns))), len(columns[0]))

@@ -5,6 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
+from dask_mlfs._core.csr import assemble
 from dask_mlfs.io._dataset import Dataset
 from dask_mlfs.io._files import Location
 from dask_mlfs.io._write.lines import write_lines
@@ -14,7 +15,8 @@ from dask_mlfs.io._write.strings import concatenate, join_rows, spell
 def write_libsvm(data: Dataset, location: Location, *, overwrite: bool = False) -> None:
     """Write multi-label LIBSVM, with features numbered from 1 and labels from 0.
 
-    The format has no names. Comments at the top keep the numbers of features and labels.
+    The format has no names. The first row spells out the last feature, so that their number is
+    kept.
 
     Parameters
     ----------
@@ -34,16 +36,18 @@ def write_libsvm(data: Dataset, location: Location, *, overwrite: bool = False) 
     >>> data = mlfs.Dataset(da.eye(2) / 4, da.ones((2, 2)), ["a", "b"], ["x", "y"])
     >>> write_libsvm(data, "memory://rows.svm", overwrite=True)
     >>> print(fsspec.filesystem("memory").read_text("rows.svm"), end="")
-    #num_feature=2 num_label=2
-    # Column indices are one-based
-    0,1 1:0.25
+    0,1 1:0.25 2:0
     0,1 2:0.25
     """
-    header = (
-        f"#num_feature={len(data.feature_names)} num_label={len(data.label_names)}\n"
-        "# Column indices are one-based\n"
-    )
-    write_lines(data, location, header, _format_rows, overwrite)
+    write_lines(data, location, "", _format_rows, overwrite, _format_first_rows)
+
+
+def _format_first_rows(X: csr_array, Y: csr_array) -> pa.Array:
+    end, last = X.indptr[min(X.shape[0], 1)], X.shape[1] - 1
+    if X.shape[0] and last not in X.indices[:end]:
+        indptr = X.indptr + (np.arange(len(X.indptr)) > 0)
+        X = assemble(np.insert(X.data, end, 0), np.insert(X.indices, end, last), indptr, last + 1)
+    return _format_rows(X, Y)
 
 
 def _format_rows(X: csr_array, Y: csr_array) -> pa.Array:

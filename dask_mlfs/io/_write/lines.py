@@ -6,7 +6,7 @@ import pyarrow as pa
 from fsspec.core import OpenFile
 from scipy.sparse import csr_array
 
-from dask_mlfs._blocks.chunks import map_chunks
+from dask_mlfs._blocks.chunks import Chunks, map_chunks
 from dask_mlfs._blocks.inputs import open_features, open_rows
 from dask_mlfs._blocks.run import capacity, compute
 from dask_mlfs._core.cleaning import Place, clean_labels
@@ -23,11 +23,19 @@ _CHUNKS_PER_THREAD = 2
 
 
 def write_lines(
-    data: Dataset, location: Location, header: str, format_rows: FormatRows, overwrite: bool
+    data: Dataset,
+    location: Location,
+    header: str,
+    format_rows: FormatRows,
+    overwrite: bool,
+    format_first_rows: FormatRows | None = None,
 ) -> None:
     """Write `header` and then every row, holding the text of a few chunks at a time."""
     X, Y = open_features(data.X).chunks, open_rows(data.Y).chunks
-    texts = map_chunks(_format, format_rows, X, Y, Y.places()).parts
+    first = next((at for at, length in enumerate(X.lengths or ()) if length), 0)
+    formats = [format_rows] * len(X.parts)
+    formats[first] = format_first_rows or format_rows
+    texts = map_chunks(_format, Chunks(formats), X, Y, Y.places()).parts
     step = _CHUNKS_PER_THREAD * capacity().threads
     with (
         whole_or_nothing(location, overwrite=overwrite) as (fs, draft),
