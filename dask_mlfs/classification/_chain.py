@@ -19,7 +19,7 @@ from dask_mlfs._passes.survey import Corpus, survey
 from dask_mlfs._passes.training import Training
 from dask_mlfs.classification._base import Classifier, Fit
 
-BASES = ("svm", "knn", "nb", "vote")
+BASES: tuple[str, ...] = ("svm", "knn", "nb", "vote")
 
 
 class ChainClassifier(Classifier):

@@ -11,7 +11,7 @@ from dask_mlfs._passes.survey import Corpus
 from dask_mlfs.selection._base import Selector, automatic_count
 
 ALL = "all"
-BASELINES = (ALL, "random", "frequent")
+BASELINES: tuple[str, ...] = (ALL, "random", "frequent")
 
 
 class Baseline(Selector):

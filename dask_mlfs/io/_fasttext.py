@@ -72,7 +72,7 @@ def _parse(keeps_blank: bool, separator: str | None, text: bytes) -> Block:
 
 def _decode(text: bytes) -> pa.Array:
     try:
-        return pa.array([text.decode()], pa.large_string())
+        return pa.array([text.decode().replace("\N{NO-BREAK SPACE}", " ")], pa.large_string())
     except UnicodeDecodeError as error:
         line = text.count(b"\n", 0, error.start)
         raise BadLine(line, f"the text is not UTF-8; {ENCODING_ADVICE}") from None

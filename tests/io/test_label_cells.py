@@ -131,6 +131,7 @@ def test_marks_in_a_few_names_are_no_fault(write):
         (["0", "0.25", "1"], "scores such as 0.25"),
         (["[0.2, 0.8]", "[1, 0]"], "scores such as 0.2"),
         (["{'a': 0.5, 'b': 1}"], "not 0 and 1"),
+        (["{'a': 'n/a', 'b': 1}"], "not 0 and 1"),
         (["['a', 'b"], "line 2: .*not a whole list"),
         (["[1, 0, 1]", "[0, 1]"], "differ in length"),
         (["['a', ..., 'z']"], "left out when it was printed"),

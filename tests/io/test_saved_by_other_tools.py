@@ -35,6 +35,11 @@ def test_the_first_quote_of_tsv_may_come_late(write, cell, text):
     assert labelled(write(content, "t.tsv"))[-2:] == [(text, ["a"]), ("last", ["b"])]
 
 
+def test_tsv_with_every_cell_in_quotes(write):
+    content = "".join('"' + line.replace(",", '"\t"') + '"\n' for line in CLEAN.splitlines())
+    assert labelled(write(content, "t.tsv")) == DOCUMENTS
+
+
 def test_a_lone_cr_is_blamed_on_its_own_line(write):
     with pytest.raises(ReadError, match="line 3: a CR stands alone"):
         mlfs.read(write("labels\ttext\na\tone\nb\ttwo\rthree\nc\tfour\n", "t.tsv"))

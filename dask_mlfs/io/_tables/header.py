@@ -86,7 +86,8 @@ def _read(text: bytes, delimiter: str, quoted: bool | None, known: set[str]) -> 
     rows = _first_rows(text, Dialect(delimiter, quoted is not False))
     if quoted is None and delimiter == "\t":  # Most programs do not quote TSV.
         lines = _first_rows(text, Dialect(delimiter, quoted=False))
-        rows = lines if not rows or len({len(line.cells) for line in lines}) == 1 else rows
+        are_whole = len({len(line.cells) for line in lines}) == 1
+        rows = lines if len(lines) > len(rows) and (are_whole or not rows) else rows
     widest = max((row.n_filled for row in rows), default=0)
     # Below a full row, a known name is a value. Alone above full rows, it may be a title.
     for row in rows:

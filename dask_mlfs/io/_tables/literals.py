@@ -6,6 +6,7 @@ import json
 import re
 from contextlib import suppress
 from fnmatch import fnmatchcase
+from math import nan
 from types import EllipsisType
 from typing import Any
 
@@ -17,6 +18,7 @@ _ANGLED = re.compile(r"(?:<[^<>]+>[\s,;|]*)+")
 _UNQUOTED_LIST = re.compile(r"""\[([^\[\]{}'"][^\[\]{}]*)\]|\{((?:"[^"]*"|[^\[\]{}":])*)\}""")
 _OPENS_LITERAL = re.compile(r"""[\[{]\s*(['"{\[]|np\.|\d[\d\s,.]*$)""")
 _CONTAINERS = {"set", "frozenset", "array", "c"}
+_AS_NUMBER = {"0": 0, "0.0": 0, "false": 0, "1": 1, "1.0": 1, "true": 1, "?": nan, "n/a": nan}
 _MOST_SHOWN = 4
 
 
@@ -65,6 +67,8 @@ def _names_in_object(fields: dict[Any, Any], wanted: str | None) -> list[str]:
         if fields and not keys:
             raise ValueError(f"which has no field {key!r}")
         return names_in_value([fields[own] for own in keys], inner or None)
+    if len(fields) > 1:
+        fields = {key: _AS_NUMBER.get(str(value).lower(), value) for key, value in fields.items()}
     keys = [key for key, value in fields.items() if not isinstance(value, int | float)]
     if len(keys) == 1:
         return names_in_value(fields[keys[0]], None)
