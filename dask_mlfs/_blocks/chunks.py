@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dask_mlfs._blocks.graph import Lazy, call, tree
-from dask_mlfs._core.cleaning import Place
-from dask_mlfs._core.csr import slice_rows, stack_rows
+from dask_mlfs._core.arrays.cleaning import Place
+from dask_mlfs._core.arrays.csr import slice_rows, stack_rows
 
 
 class Chunks(NamedTuple):

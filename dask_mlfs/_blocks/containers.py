@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse
 
-from dask_mlfs._core.csr import Matrix
+from dask_mlfs._core.arrays.csr import Matrix
 
 
 def to_plain(chunk: Any) -> Matrix:

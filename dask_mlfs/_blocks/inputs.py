@@ -15,14 +15,14 @@ from dask_mlfs._blocks.containers import join_columns, restore, to_plain
 from dask_mlfs._blocks.graph import Lazy, call, graph_of, share
 from dask_mlfs._blocks.run import capacity, compute, persist
 from dask_mlfs._blocks.shuffles import repeatable_shuffles, require_repeatable
-from dask_mlfs._core.cleaning import (
+from dask_mlfs._core.arrays.cleaning import (
     clean_features,
     clean_labels,
     clean_weights,
     count_classes,
     indicate_classes,
 )
-from dask_mlfs._core.csr import Array, Matrix, slice_rows, stack_rows
+from dask_mlfs._core.arrays.csr import Array, Matrix, slice_rows, stack_rows
 
 MAX_FEATURES = 2**30
 MAX_LABELS = 2**22

@@ -11,9 +11,9 @@ from dask_mlfs._blocks.chunks import Chunks, Reduction, add_fields, map_reduce, 
 from dask_mlfs._blocks.graph import share
 from dask_mlfs._blocks.inputs import aligned
 from dask_mlfs._blocks.run import compute
-from dask_mlfs._core.cleaning import Place, count_classes, indicate_classes
-from dask_mlfs._core.csr import Array, Matrix, to_dense
-from dask_mlfs._core.metrics import RankTally, SetTally, tally_ranks, tally_sets
+from dask_mlfs._core.arrays.cleaning import Place, count_classes, indicate_classes
+from dask_mlfs._core.arrays.csr import Array, Matrix, to_dense
+from dask_mlfs._core.classification.metrics import RankTally, SetTally, tally_ranks, tally_sets
 
 
 class Tallies(NamedTuple):

@@ -8,7 +8,7 @@ from dask_mlfs._blocks.chunks import Chunks, listed, map_chunks, n_rows
 from dask_mlfs._blocks.graph import Lazy, call, tree
 from dask_mlfs._blocks.inputs import Labels, Source, require_same_rows
 from dask_mlfs._blocks.run import compute
-from dask_mlfs._core.csr import Array, Matrix, stack_rows
+from dask_mlfs._core.arrays.csr import Array, Matrix, stack_rows
 from dask_mlfs._passes.survey import Corpus, Strata, count_positives, survey_strata
 
 

@@ -18,11 +18,11 @@ from dask_mlfs._blocks.chunks import (
 from dask_mlfs._blocks.graph import Lazy, call, share
 from dask_mlfs._blocks.inputs import Labels, Source, require_same_rows
 from dask_mlfs._blocks.run import compute
-from dask_mlfs._core.columns import Columns, describe_columns, merge_columns
-from dask_mlfs._core.csr import Array, take_columns, to_csr
-from dask_mlfs._core.distinct import Distinct, distinct_rows, merge_distinct
-from dask_mlfs._core.levels import QUANTILE_SAMPLE, Levels, find_levels, ungraded
-from dask_mlfs._core.strata import Deck, count_strata, deal, pack_label_sets, rank_labels
+from dask_mlfs._core.arrays.columns import Columns, describe_columns, merge_columns
+from dask_mlfs._core.arrays.csr import Array, take_columns, to_csr
+from dask_mlfs._core.arrays.distinct import Distinct, distinct_rows, merge_distinct
+from dask_mlfs._core.arrays.levels import QUANTILE_SAMPLE, Levels, find_levels, ungraded
+from dask_mlfs._core.arrays.strata import Deck, count_strata, deal, pack_label_sets, rank_labels
 
 
 class Strata(NamedTuple):

@@ -7,8 +7,8 @@ import pyarrow as pa
 from dask_mlfs._blocks.chunks import Chunks, listed, map_chunks
 from dask_mlfs._blocks.graph import call, tree
 from dask_mlfs._blocks.run import compute
-from dask_mlfs._core.terms import Counted
-from dask_mlfs._core.vocabulary import merge_term_tallies, prune_terms, tally_terms
+from dask_mlfs._core.text.terms import Counted
+from dask_mlfs._core.text.vocabulary import merge_term_tallies, prune_terms, tally_terms
 
 _CHUNKS_PER_BUCKET = 64
 _MOST_BUCKETS = 32

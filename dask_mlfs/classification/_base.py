@@ -25,14 +25,14 @@ from dask_mlfs._blocks.estimator import (
 from dask_mlfs._blocks.graph import share
 from dask_mlfs._blocks.inputs import Labels, aligned, deliver, open_features, open_labels, open_rows
 from dask_mlfs._blocks.run import compute
-from dask_mlfs._core import decisions
-from dask_mlfs._core.cleaning import indicate_classes
-from dask_mlfs._core.csr import Array, Matrix, stack_rows
-from dask_mlfs._core.decisions import Ranked, merge_ranked
-from dask_mlfs._core.thresholds import choose_thresholds
-from dask_mlfs._passes.held_out import rank_rows, rows_in_a_chunk
+from dask_mlfs._core.arrays.cleaning import indicate_classes
+from dask_mlfs._core.arrays.csr import Array, Matrix, stack_rows
+from dask_mlfs._core.classification import decisions
+from dask_mlfs._core.classification.decisions import Ranked, merge_ranked
+from dask_mlfs._core.classification.thresholds import choose_thresholds
+from dask_mlfs._passes.classification.held_out import rank_rows, rows_in_a_chunk
+from dask_mlfs._passes.classification.training import Training, folds, open_training
 from dask_mlfs._passes.subsets import Subset, mark
-from dask_mlfs._passes.training import Training, folds, open_training
 
 _N_FOLDS = 5
 _ROWS_TO_TUNE = 20_000

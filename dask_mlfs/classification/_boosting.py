@@ -3,10 +3,10 @@
 from typing import Any, Literal
 
 from dask_mlfs._blocks.estimator import check_count
-from dask_mlfs._core.boosting import Stumps
-from dask_mlfs._passes.boosting import boost
+from dask_mlfs._core.classification.boosting import Stumps
+from dask_mlfs._passes.classification.boosting import boost
+from dask_mlfs._passes.classification.training import Training
 from dask_mlfs._passes.survey import survey
-from dask_mlfs._passes.training import Training
 from dask_mlfs.classification._base import Classifier, Fit
 
 

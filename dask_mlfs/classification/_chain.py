@@ -9,14 +9,14 @@ from sklearn.base import clone, is_classifier
 
 from dask_mlfs._blocks.estimator import check_count, check_number
 from dask_mlfs._blocks.run import compute
-from dask_mlfs._core.chain import Chain, Foreign, Linear, Neighbours
-from dask_mlfs._core.distances import index_points
-from dask_mlfs._core.levels import MAX_LEVELS, Levels, find_levels
-from dask_mlfs._core.scaling import Scaling
-from dask_mlfs._passes import chain
-from dask_mlfs._passes.linear import Profile, profile_rows, standardize
+from dask_mlfs._core.arrays.distances import index_points
+from dask_mlfs._core.arrays.levels import MAX_LEVELS, Levels, find_levels
+from dask_mlfs._core.arrays.scaling import Scaling
+from dask_mlfs._core.classification.chain import Chain, Foreign, Linear, Neighbours
+from dask_mlfs._passes.classification import chain
+from dask_mlfs._passes.classification.linear import Profile, profile_rows, standardize
+from dask_mlfs._passes.classification.training import Training
 from dask_mlfs._passes.survey import Corpus, survey
-from dask_mlfs._passes.training import Training
 from dask_mlfs.classification._base import Classifier, Fit
 
 BASES: tuple[str, ...] = ("svm", "knn", "nb", "vote")

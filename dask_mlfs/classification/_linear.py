@@ -9,16 +9,16 @@ from sklearn.utils.validation import check_is_fitted
 
 from dask_mlfs._blocks.estimator import check_number, check_option, draw_seed
 from dask_mlfs._blocks.inputs import open_weights
-from dask_mlfs._core.calibration import Calibration, calibrate, to_probabilities
-from dask_mlfs._core.csr import Array, Matrix
-from dask_mlfs._core.decisions import NO_SCORE, SURE, Ranked, empty_rows
-from dask_mlfs._core.linear import LinearModel
-from dask_mlfs._core.scaling import Scaling, rounded
-from dask_mlfs._core.svm import Objective
-from dask_mlfs._passes.held_out import choose_held_out, rank_rows
-from dask_mlfs._passes.linear import Profile, profile_rows, shard_rows, standardize
-from dask_mlfs._passes.svm import Pruning, train_svms
-from dask_mlfs._passes.training import Training
+from dask_mlfs._core.arrays.csr import Array, Matrix
+from dask_mlfs._core.arrays.scaling import Scaling, rounded
+from dask_mlfs._core.classification.calibration import Calibration, calibrate, to_probabilities
+from dask_mlfs._core.classification.decisions import NO_SCORE, SURE, Ranked, empty_rows
+from dask_mlfs._core.classification.linear import LinearModel
+from dask_mlfs._core.classification.svm import Objective
+from dask_mlfs._passes.classification.held_out import choose_held_out, rank_rows
+from dask_mlfs._passes.classification.linear import Profile, profile_rows, shard_rows, standardize
+from dask_mlfs._passes.classification.svm import Pruning, train_svms
+from dask_mlfs._passes.classification.training import Training
 from dask_mlfs.classification._base import Classifier, Fit
 
 _USUAL_COST = 0.25

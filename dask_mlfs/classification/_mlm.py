@@ -8,12 +8,12 @@ from dask_mlfs._blocks.chunks import map_chunks
 from dask_mlfs._blocks.estimator import check_count, check_number, check_option
 from dask_mlfs._blocks.graph import share
 from dask_mlfs._blocks.run import require_room
-from dask_mlfs._core import mlm
-from dask_mlfs._core.csr import Array
-from dask_mlfs._core.decisions import rank_scores
-from dask_mlfs._core.distances import index_points, scale_columns
-from dask_mlfs._core.scorers import find_scorer
-from dask_mlfs._passes.mlm import (
+from dask_mlfs._core.arrays.csr import Array
+from dask_mlfs._core.arrays.distances import index_points, scale_columns
+from dask_mlfs._core.classification import mlm
+from dask_mlfs._core.classification.decisions import rank_scores
+from dask_mlfs._core.selection.scorers import find_scorer
+from dask_mlfs._passes.classification.mlm import (
     CHOOSERS,
     Budget,
     draw_sample,
@@ -21,9 +21,9 @@ from dask_mlfs._passes.mlm import (
     regress,
     tune,
 )
-from dask_mlfs._passes.scoring import Request, score_corpus
+from dask_mlfs._passes.classification.training import Training
+from dask_mlfs._passes.selection.scoring import Request, score_corpus
 from dask_mlfs._passes.survey import survey
-from dask_mlfs._passes.training import Training
 from dask_mlfs.classification._base import Classifier, Fit
 
 _EXACT_ROWS = 6000

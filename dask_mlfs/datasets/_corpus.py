@@ -11,7 +11,7 @@ from sklearn.utils import check_scalar
 
 from dask_mlfs._blocks.arrays import to_array
 from dask_mlfs._blocks.graph import Lazy, call, share
-from dask_mlfs._core.generating import NO_COPY, Signal, draw_labels, draw_terms, fill_urn
+from dask_mlfs.datasets._drawing import NO_COPY, Signal, draw_labels, draw_terms, fill_urn
 from dask_mlfs.io import Dataset
 
 CHUNK_BYTES = 25_000_000

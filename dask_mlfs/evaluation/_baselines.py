@@ -5,8 +5,8 @@ from zlib import crc32
 
 import numpy as np
 
-from dask_mlfs._core.csr import Array
-from dask_mlfs._core.ranking import best_first
+from dask_mlfs._core.arrays.csr import Array
+from dask_mlfs._core.selection.ranking import best_first
 from dask_mlfs._passes.survey import Corpus
 from dask_mlfs.selection._base import Selector, automatic_count
 

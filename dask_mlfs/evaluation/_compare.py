@@ -12,7 +12,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from dask_mlfs._blocks.estimator import check_option, draw_seed
 from dask_mlfs._blocks.inputs import open_rows
 from dask_mlfs._blocks.keep import keep_collection
-from dask_mlfs._core.csr import Array
+from dask_mlfs._core.arrays.csr import Array
 from dask_mlfs.classification import LinearClassifier, make_classifier
 from dask_mlfs.evaluation._baselines import ALL, BASELINES, Baseline
 from dask_mlfs.evaluation._comparison import Comparison, tabulate

@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from dask_mlfs._blocks.inputs import open_features, open_labels
-from dask_mlfs._core.csr import Array
+from dask_mlfs._core.arrays.csr import Array
 from dask_mlfs._passes.survey import survey
 
 

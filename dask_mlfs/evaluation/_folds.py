@@ -9,7 +9,7 @@ from dask_mlfs._blocks.chunks import Chunks, listed, map_chunks, n_rows
 from dask_mlfs._blocks.inputs import aligned, open_features, open_rows, open_texts
 from dask_mlfs._blocks.keep import keep_collection
 from dask_mlfs._blocks.run import compute
-from dask_mlfs._core.csr import Array
+from dask_mlfs._core.arrays.csr import Array
 from dask_mlfs._passes.subsets import hold_out
 from dask_mlfs.evaluation._split import MultilabelStratifiedKFold
 from dask_mlfs.io import Dataset

@@ -11,9 +11,9 @@ from dask_mlfs._blocks.containers import in_order
 from dask_mlfs._blocks.estimator import check_count, check_option
 from dask_mlfs._blocks.graph import share
 from dask_mlfs._blocks.inputs import Labels, open_labels, open_rows
-from dask_mlfs._core.cleaning import indicate_classes
-from dask_mlfs._core.csr import Array
-from dask_mlfs._core.metrics import SetTally
+from dask_mlfs._core.arrays.cleaning import indicate_classes
+from dask_mlfs._core.arrays.csr import Array
+from dask_mlfs._core.classification.metrics import SetTally
 from dask_mlfs._passes.metrics import tally
 from dask_mlfs.evaluation._measures import CONVENTIONS, Measures, summarize
 

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dask_mlfs._core.csr import Array
-from dask_mlfs._core.metrics import RankTally, SetTally
+from dask_mlfs._core.arrays.csr import Array
+from dask_mlfs._core.classification.metrics import RankTally, SetTally
 
 CONVENTIONS = ("sklearn", "linja")
 

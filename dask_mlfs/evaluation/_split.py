@@ -17,7 +17,7 @@ from dask_mlfs._blocks.inputs import (
     require_same_rows,
 )
 from dask_mlfs._blocks.run import compute
-from dask_mlfs._core.csr import Array, stack_rows
+from dask_mlfs._core.arrays.csr import Array, stack_rows
 from dask_mlfs._passes.subsets import deal_folds, hold_out
 
 

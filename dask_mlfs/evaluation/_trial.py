@@ -14,7 +14,7 @@ from dask_mlfs._blocks.chunks import map_chunks
 from dask_mlfs._blocks.containers import in_order
 from dask_mlfs._blocks.inputs import deliver, open_labels, open_rows
 from dask_mlfs._blocks.steps import steps_of
-from dask_mlfs._core.csr import Array, Matrix, to_dense
+from dask_mlfs._core.arrays.csr import Array, Matrix, to_dense
 from dask_mlfs.classification import Classifier
 from dask_mlfs.evaluation._folds import Fold
 from dask_mlfs.evaluation._measure import measure

@@ -4,8 +4,8 @@ from dask_mlfs.io._atomic import whole_or_nothing
 from dask_mlfs.io._dataset import Dataset
 from dask_mlfs.io._errors import ReadError
 from dask_mlfs.io._files import Location
-from dask_mlfs.io._read import read
-from dask_mlfs.io._report import (
+from dask_mlfs.io._readers.read import read
+from dask_mlfs.io._writers.results import (
     names_table,
     print_batches,
     print_records,
@@ -13,7 +13,7 @@ from dask_mlfs.io._report import (
     write_batches,
     write_records,
 )
-from dask_mlfs.io._save import require_writable, write
+from dask_mlfs.io._writers.write import require_writable, write
 
 __all__ = [
     "Dataset",

@@ -14,13 +14,13 @@ from scipy.sparse import csr_array, issparse
 
 from dask_mlfs._blocks.arrays import to_array
 from dask_mlfs._blocks.graph import Lazy, call, share
-from dask_mlfs._core.csr import Matrix
-from dask_mlfs.io._assemble import unknown_labels
+from dask_mlfs._core.arrays.csr import Matrix
+from dask_mlfs.io._align_terms import plan_weighting, require_same_terms
 from dask_mlfs.io._dataset import Dataset, UnseenLabels
 from dask_mlfs.io._errors import ReadError
 from dask_mlfs.io._files import File
-from dask_mlfs.io._format import Space
-from dask_mlfs.io._terms import plan_weighting, require_same_terms
+from dask_mlfs.io._readers.common.interface import Space
+from dask_mlfs.io._readers.common.stacking import unknown_labels
 
 _DROPPED = -1
 _FILL_ADVICE = "pass fill_absent=True (--fill-absent) if they are 0 in every row"

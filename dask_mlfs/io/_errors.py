@@ -1,4 +1,4 @@
-"""The one error for a file that cannot be read."""
+"""The error for a file that cannot be read, and the one that a parser raises on the way to it."""
 
 
 class ReadError(ValueError):
@@ -21,3 +21,12 @@ class ReadError(ValueError):
     def __str__(self) -> str:
         place = self.file if self.line is None else f"{self.file}, line {self.line}"
         return f"{place}: {self.cause}"
+
+
+class BadLine(Exception):
+    """What is wrong with a line of a block of text. The block's first line is 0."""
+
+    def __init__(self, line: int, cause: str) -> None:
+        super().__init__(line, cause)
+        self.line = line
+        self.cause = cause

@@ -7,7 +7,7 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
 
 from numpy.lib import format as npy
 
-from dask_mlfs._core.csr import Array
+from dask_mlfs._core.arrays.csr import Array
 
 MAX_MANIFEST_BYTES = 2**24
 MAX_ARRAY_BYTES = 2**34

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from dask_mlfs._core.csr import Array
-from dask_mlfs._core.levels import Levels
+from dask_mlfs._core.arrays.csr import Array
+from dask_mlfs._core.arrays.levels import Levels
 from dask_mlfs.classification import (
     AdaBoostMHClassifier,
     ChainClassifier,

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 
-from dask_mlfs._core.csr import Array
+from dask_mlfs._core.arrays.csr import Array
 from dask_mlfs.persistence._archive import ArchiveReader
 from dask_mlfs.persistence._classes import FIELDS, require_sound
 from dask_mlfs.persistence._encode import UnsavedScorer

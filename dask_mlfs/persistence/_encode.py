@@ -8,8 +8,8 @@ import numpy as np
 from scipy.sparse import csr_array
 from sklearn.pipeline import Pipeline
 
-from dask_mlfs._core.csr import Array
-from dask_mlfs._core.scorers import Scorer, find_scorer
+from dask_mlfs._core.arrays.csr import Array
+from dask_mlfs._core.selection.scorers import Scorer, find_scorer
 from dask_mlfs.persistence._archive import PLAIN_KINDS
 from dask_mlfs.persistence._classes import FIELDS, require_sound
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from dask_mlfs._blocks.steps import steps_of
 from dask_mlfs.classification._base import label_classes
-from dask_mlfs.io._terms import heeded_stop_words
+from dask_mlfs.io._align_terms import heeded_stop_words
 from dask_mlfs.text import TextVectorizer
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from dask_mlfs._blocks.estimator import check_count
-from dask_mlfs._core.csr import Array
+from dask_mlfs._core.arrays.csr import Array
 from dask_mlfs._markup import shorten
 from dask_mlfs.plotting._display import (
     MUTED,

@@ -6,8 +6,8 @@ from typing import Any, Self
 import numpy as np
 from matplotlib.axes import Axes
 
-from dask_mlfs._core.csr import Array
-from dask_mlfs._core.fid import fid_heights
+from dask_mlfs._core.arrays.csr import Array
+from dask_mlfs._core.selection.fid import fid_heights
 from dask_mlfs.plotting._display import MUTED, Display, require_fitted
 
 

@@ -11,7 +11,7 @@ from matplotlib.ticker import NullFormatter
 from dask_mlfs._blocks.estimator import check_label_names
 from dask_mlfs._blocks.inputs import open_labels
 from dask_mlfs._blocks.run import compute
-from dask_mlfs._core.csr import Array
+from dask_mlfs._core.arrays.csr import Array
 from dask_mlfs._markup import shorten
 from dask_mlfs._passes.survey import count_positives
 from dask_mlfs.plotting._display import MUTED, Display, as_text, name_rows

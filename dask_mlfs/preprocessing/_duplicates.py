@@ -21,7 +21,7 @@ from dask_mlfs._blocks.inputs import (
     require_same_rows,
 )
 from dask_mlfs._blocks.run import compute
-from dask_mlfs._core.csr import Array
+from dask_mlfs._core.arrays.csr import Array
 from dask_mlfs._passes.duplicates import find_firsts
 from dask_mlfs._passes.subsets import Subset
 

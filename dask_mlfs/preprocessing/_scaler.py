@@ -14,8 +14,8 @@ from dask_mlfs._blocks.estimator import check_features
 from dask_mlfs._blocks.graph import share
 from dask_mlfs._blocks.inputs import deliver
 from dask_mlfs._blocks.run import compute
-from dask_mlfs._core.columns import describe_columns, merge_columns
-from dask_mlfs._core.csr import Array, Matrix, assemble, take_columns, to_csr
+from dask_mlfs._core.arrays.columns import describe_columns, merge_columns
+from dask_mlfs._core.arrays.csr import Array, Matrix, assemble, take_columns, to_csr
 
 
 class _Wrapped(TransformerMixin):

@@ -1,7 +1,7 @@
 """Feature selectors, and the functions that they are made of."""
 
-from dask_mlfs._core.scorers import LabelScorer, RowScorer
-from dask_mlfs._core.tables import LabelTable
+from dask_mlfs._core.selection.scorers import LabelScorer, RowScorer
+from dask_mlfs._core.selection.tables import LabelTable
 from dask_mlfs.selection._base import Selector
 from dask_mlfs.selection._dmmc import DMMCEFS
 from dask_mlfs.selection._ensemble import MeanEnsembleSelector, VoteEnsembleSelector

@@ -21,10 +21,10 @@ from dask_mlfs._blocks.estimator import (
 )
 from dask_mlfs._blocks.graph import share
 from dask_mlfs._blocks.inputs import Source, deliver, open_labels
-from dask_mlfs._core.csr import Array, Matrix
-from dask_mlfs._core.ranking import ranking
-from dask_mlfs._passes.marginal import count_for_rare
-from dask_mlfs._passes.shared import Plan
+from dask_mlfs._core.arrays.csr import Array, Matrix
+from dask_mlfs._core.selection.ranking import ranking
+from dask_mlfs._passes.selection.marginal import count_for_rare
+from dask_mlfs._passes.selection.shared import Plan
 from dask_mlfs._passes.survey import Corpus, survey
 from dask_mlfs.selection._served import correlate, strongest_labels
 

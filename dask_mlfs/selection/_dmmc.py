@@ -6,14 +6,14 @@ from typing import Any, Literal
 import numpy as np
 
 from dask_mlfs._blocks.estimator import check_count, check_number, check_option
-from dask_mlfs._core.conditional import choose_conditional
-from dask_mlfs._core.csr import Array, to_dense
-from dask_mlfs._core.ensemble import global_weights
-from dask_mlfs._core.ranking import best_first
-from dask_mlfs._core.redundancy import Choice, choose_pairwise
-from dask_mlfs._passes.gram import measure_candidates
-from dask_mlfs._passes.marginal import count_for_rare, marginal_gains
-from dask_mlfs._passes.shared import Plan
+from dask_mlfs._core.arrays.csr import Array, to_dense
+from dask_mlfs._core.selection.conditional import choose_conditional
+from dask_mlfs._core.selection.ensemble import global_weights
+from dask_mlfs._core.selection.ranking import best_first
+from dask_mlfs._core.selection.redundancy import Choice, choose_pairwise
+from dask_mlfs._passes.selection.gram import measure_candidates
+from dask_mlfs._passes.selection.marginal import count_for_rare, marginal_gains
+from dask_mlfs._passes.selection.shared import Plan
 from dask_mlfs._passes.survey import Corpus
 from dask_mlfs.selection._base import USUAL_MOST, automatic_count
 from dask_mlfs.selection._ensemble import PAPER_SCORERS, EnsembleSelector

@@ -6,13 +6,13 @@ from typing import Any, Literal
 import numpy as np
 
 from dask_mlfs._blocks.estimator import check_count
-from dask_mlfs._core.csr import Array
-from dask_mlfs._core.ensemble import mean_weights, vote_shares
-from dask_mlfs._core.ranking import best_first
-from dask_mlfs._core.scorers import find_scorer
-from dask_mlfs._passes.lists import Ensemble, combine_lists
-from dask_mlfs._passes.scoring import Request
-from dask_mlfs._passes.shared import Plan, recall_scores
+from dask_mlfs._core.arrays.csr import Array
+from dask_mlfs._core.selection.ensemble import mean_weights, vote_shares
+from dask_mlfs._core.selection.ranking import best_first
+from dask_mlfs._core.selection.scorers import find_scorer
+from dask_mlfs._passes.selection.lists import Ensemble, combine_lists
+from dask_mlfs._passes.selection.scoring import Request
+from dask_mlfs._passes.selection.shared import Plan, recall_scores
 from dask_mlfs._passes.survey import Corpus
 from dask_mlfs.selection._base import Selector, automatic_count
 

@@ -6,11 +6,11 @@ from typing import Any
 from dask_mlfs._blocks.estimator import draw_seed
 from dask_mlfs._blocks.inputs import open_features, open_labels
 from dask_mlfs._blocks.run import compute
-from dask_mlfs._core.csr import Array
-from dask_mlfs._core.ranking import best_first
-from dask_mlfs._core.scorers import LabelScorer, Scorer, find_scorer, reads_levels
-from dask_mlfs._passes.scoring import Request, score_corpus
-from dask_mlfs._passes.shared import Plan, recall_scores
+from dask_mlfs._core.arrays.csr import Array
+from dask_mlfs._core.selection.ranking import best_first
+from dask_mlfs._core.selection.scorers import LabelScorer, Scorer, find_scorer, reads_levels
+from dask_mlfs._passes.selection.scoring import Request, score_corpus
+from dask_mlfs._passes.selection.shared import Plan, recall_scores
 from dask_mlfs._passes.survey import Corpus, survey
 from dask_mlfs.selection._base import Selector, automatic_count
 

@@ -7,12 +7,12 @@ from sklearn.utils.validation import check_is_fitted
 
 from dask_mlfs._blocks.estimator import check_count, check_number
 from dask_mlfs._blocks.run import compute
-from dask_mlfs._core.csr import Array
-from dask_mlfs._core.fid import fid_curve, fit_bend
-from dask_mlfs._core.ranking import best_first
-from dask_mlfs._passes.groups import find_groups
+from dask_mlfs._core.arrays.csr import Array
+from dask_mlfs._core.selection.fid import fid_curve, fit_bend
+from dask_mlfs._core.selection.ranking import best_first
 from dask_mlfs._passes.partitions import as_one
-from dask_mlfs._passes.ranks import score_ranks
+from dask_mlfs._passes.selection.groups import find_groups
+from dask_mlfs._passes.selection.ranks import score_ranks
 from dask_mlfs._passes.survey import Corpus
 from dask_mlfs.selection._base import Selector
 

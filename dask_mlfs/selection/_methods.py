@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from dask_mlfs._blocks.estimator import check_option
-from dask_mlfs._core.scorers import BUILT_IN
+from dask_mlfs._core.selection.scorers import BUILT_IN
 from dask_mlfs.selection._base import Selector
 from dask_mlfs.selection._dmmc import DMMCEFS
 from dask_mlfs.selection._ensemble import MeanEnsembleSelector, VoteEnsembleSelector

@@ -6,12 +6,12 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from dask_mlfs._blocks.inputs import open_features, open_labels
-from dask_mlfs._core.csr import Array, to_csr
-from dask_mlfs._core.decisions import top_labels
-from dask_mlfs._core.scorers import LabelScorer
-from dask_mlfs._core.tables import LabelTable
+from dask_mlfs._core.arrays.csr import Array, to_csr
+from dask_mlfs._core.classification.decisions import top_labels
+from dask_mlfs._core.selection.scorers import LabelScorer
+from dask_mlfs._core.selection.tables import LabelTable
 from dask_mlfs._markup import first_names
-from dask_mlfs._passes.scoring import Request, score_corpus
+from dask_mlfs._passes.selection.scoring import Request, score_corpus
 from dask_mlfs._passes.survey import survey
 
 

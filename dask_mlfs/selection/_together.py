@@ -6,7 +6,7 @@ from typing import Any
 
 from dask_mlfs._blocks.estimator import draw_seed
 from dask_mlfs._blocks.inputs import open_labels
-from dask_mlfs._passes.shared import score_ahead
+from dask_mlfs._passes.selection.shared import score_ahead
 from dask_mlfs._passes.survey import survey
 from dask_mlfs.selection._base import Selector
 

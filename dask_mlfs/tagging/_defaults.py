@@ -7,7 +7,7 @@ import numpy as np
 from dask_mlfs._blocks.chunks import Reduction, add_fields, map_reduce
 from dask_mlfs._blocks.inputs import open_texts
 from dask_mlfs._blocks.run import compute
-from dask_mlfs._core.csr import Array
+from dask_mlfs._core.arrays.csr import Array
 from dask_mlfs.text import TextVectorizer
 
 _SHORT_DOCUMENT = 400

@@ -19,9 +19,9 @@ from dask_mlfs._blocks.inputs import aligned, deliver, open_features, open_rows
 from dask_mlfs._blocks.keep import keep_collection
 from dask_mlfs._blocks.large_chunks import keep_in_large_chunks
 from dask_mlfs._blocks.run import compute
-from dask_mlfs._core.csr import to_csr
-from dask_mlfs._core.scaling import unit_rows
-from dask_mlfs._passes.held_out import MANY_ROWS, choose_held_out
+from dask_mlfs._core.arrays.csr import to_csr
+from dask_mlfs._core.arrays.scaling import unit_rows
+from dask_mlfs._passes.classification.held_out import MANY_ROWS, choose_held_out
 from dask_mlfs._passes.subsets import Subset
 from dask_mlfs.classification import Classifier, LinearClassifier
 from dask_mlfs.selection import Selector

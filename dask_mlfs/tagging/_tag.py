@@ -14,8 +14,8 @@ from dask_mlfs._blocks.graph import share
 from dask_mlfs._blocks.inputs import open_rows
 from dask_mlfs._blocks.run import capacity, compute
 from dask_mlfs._blocks.steps import steps_of
-from dask_mlfs._core.csr import Array
-from dask_mlfs._core.decisions import Rule, top_labels
+from dask_mlfs._core.arrays.csr import Array
+from dask_mlfs._core.classification.decisions import Rule, top_labels
 from dask_mlfs.classification import Classifier
 from dask_mlfs.io import Dataset
 from dask_mlfs.tagging._apply import names_matched, transform

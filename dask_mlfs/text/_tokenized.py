@@ -11,8 +11,8 @@ from dask_mlfs._blocks.chunks import Chunks, map_chunks
 from dask_mlfs._blocks.graph import share
 from dask_mlfs._blocks.inputs import Source
 from dask_mlfs._blocks.keep import keep
-from dask_mlfs._core.csr import Array, Matrix, assemble, to_csr
-from dask_mlfs._core.terms import Counted
+from dask_mlfs._core.arrays.csr import Array, Matrix, assemble, to_csr
+from dask_mlfs._core.text.terms import Counted
 from dask_mlfs._passes.subsets import Subset
 from dask_mlfs.text._vectorizer import TextVectorizer
 

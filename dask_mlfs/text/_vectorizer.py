@@ -17,10 +17,10 @@ from dask_mlfs._blocks.graph import graph_of, share
 from dask_mlfs._blocks.inputs import Source, deliver, open_texts
 from dask_mlfs._blocks.keep import keep
 from dask_mlfs._blocks.shuffles import require_repeatable
-from dask_mlfs._core.csr import Array
-from dask_mlfs._core.terms import Analyzer, count_terms
-from dask_mlfs._core.vocabulary import Weighting, weigh_terms
-from dask_mlfs._core.words import normalize
+from dask_mlfs._core.arrays.csr import Array
+from dask_mlfs._core.text.terms import Analyzer, count_terms
+from dask_mlfs._core.text.vocabulary import Weighting, weigh_terms
+from dask_mlfs._core.text.words import normalize
 from dask_mlfs._passes.vocabulary import find_vocabulary
 
 _LONGEST_NGRAM = 32

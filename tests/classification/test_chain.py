@@ -58,7 +58,7 @@ def test_a_vote_is_the_majority():
 
 
 def test_rows_that_do_not_fit_are_sampled_by_stratum_with_a_warning(monkeypatch):
-    monkeypatch.setattr("dask_mlfs._passes.chain._NEIGHBOUR_BYTES", 12_000)
+    monkeypatch.setattr("dask_mlfs._passes.classification.chain._NEIGHBOUR_BYTES", 12_000)
     X, Y = make("counts", n=1000)
     with pytest.warns(UserWarning, match="stratified sample of .* of the 1,000 rows"):
         model = mlfs.ChainClassifier("knn", random_state=0).fit(csr_array(X), Y)

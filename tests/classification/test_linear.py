@@ -11,8 +11,8 @@ from scipy.sparse import csr_array, issparse
 from scipy.special import expit
 
 import dask_mlfs as mlfs
-from dask_mlfs._core.calibration import USUAL_SLOPE
-from dask_mlfs._passes import shards, svm
+from dask_mlfs._core.classification.calibration import USUAL_SLOPE
+from dask_mlfs._passes.classification import shards, svm
 
 
 def direct_margins(X, y, cost, weights, balance, bias_scale=1):

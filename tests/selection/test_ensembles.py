@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from samples import KINDS, chunked, make
 
 import dask_mlfs as mlfs
-from dask_mlfs._core import conditional
+from dask_mlfs._core.selection import conditional
 
 SCORERS = ("ig", "fscore", "relief", "mi", "npmi")
 

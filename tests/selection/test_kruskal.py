@@ -15,8 +15,8 @@ from scipy.stats import kruskal
 from sklearn.metrics import silhouette_score
 
 import dask_mlfs as mlfs
-from dask_mlfs._core.fid import fid_curve, fit_bend
-from dask_mlfs._core.value_counts import ValueCounts, merge_value_counts
+from dask_mlfs._core.selection.fid import fid_curve, fit_bend
+from dask_mlfs._core.selection.value_counts import ValueCounts, merge_value_counts
 from dask_mlfs.cli import main
 
 

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 
 import dask_mlfs as mlfs
 from dask_mlfs._blocks.inputs import open_features, open_labels
-from dask_mlfs._passes.marginal import marginal_gains
+from dask_mlfs._passes.selection.marginal import marginal_gains
 from dask_mlfs._passes.survey import survey
 from dask_mlfs.selection import _dmmc
 

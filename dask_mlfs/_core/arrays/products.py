@@ -1,0 +1,117 @@
+"""Sparse products with dense results.
+
+The loops finish one row of the result before they start the next. That row stays in cache, which
+a product that walks X once and scatters into the whole table cannot manage.
+"""
+
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from dask_mlfs._core.arrays.csr import Array, Rows, rows_of, slice_rows
+from dask_mlfs._core.jit import kernel, prefetch
+
+_BLAS_DENSITY = 0.15
+_SLAB_CELLS = 2**20
+
+
+def add_product(A: csr_array, B: csr_array, out: Array) -> None:
+    """``out += A @ B``."""
+    _add_product(rows_of(A), rows_of(B), out)
+
+
+def add_counts_and_sums(A: csr_array, B: csr_array, counts: Array, sums: Array) -> None:
+    """``counts += (A != 0) @ (B != 0)`` and ``sums += (A != 0) @ B``, in one read.
+
+    Either may be empty, and is then skipped.
+    """
+    _add_counts_and_sums(
+        rows_of(A), rows_of(B), *(out if out.size else None for out in (counts, sums))
+    )
+
+
+def add_moments(X: csr_array, rows: Array, out: Array) -> None:
+    """Add the count, sum and sum of squares of the values in some `rows` to `out`, (columns, 3)."""
+    _add_moments(rows_of(X), rows, out)
+
+
+def add_gram_rows(X: csr_array, start: int, out: Array) -> None:
+    """Add rows of the upper triangle of ``X.T @ X``; `out[0, 0]` is entry (`start`, `start`).
+
+    X has sorted rows. What `out` holds below the diagonal afterwards is not defined.
+    """
+    n_rows, width = X.shape
+    if X.nnz < _BLAS_DENSITY * n_rows * width:
+        _add_gram_rows(rows_of(X), start, out)
+        return
+    step = max(_SLAB_CELLS // width, 256)
+    for first in range(0, n_rows, step):
+        add_dense_gram_rows(slice_rows(X, first, first + step).toarray(), start, out)
+
+
+def add_dense_gram_rows(X: Array, start: int, out: Array) -> None:
+    """`add_gram_rows` for a dense X."""
+    own = X[:, start : start + len(out)]
+    out[:, : len(out)] += own.T @ own  # NumPy sees the symmetry, and does half the work.
+    out[:, len(out) :] += own.T @ X[:, start + len(out) :]
+
+
+def mirror_slab(slab: Array, rows: range, gram: Array) -> None:
+    """Put what `add_gram_rows` made into both triangles of `gram`."""
+    own = slice(rows.start, rows.stop)
+    gram[own, rows.start :] = slab
+    gram[rows.start :, own] = slab.T
+    np.copyto(gram[own, own], slab[:, : len(rows)], where=~np.tri(len(rows), k=-1, dtype=bool))
+
+
+@kernel
+def _add_product(A: Rows, B: Rows, out: Array) -> None:
+    for row in range(len(out)):
+        totals = out[row]
+        for a in range(A.indptr[row], A.indptr[row + 1]):
+            inner, weight = A.indices[a], np.float64(A.data[a])
+            for b in range(B.indptr[inner], B.indptr[inner + 1]):
+                totals[B.indices[b]] += weight * B.data[b]
+
+
+@kernel
+def _add_counts_and_sums(A: Rows, B: Rows, counts: Array | None, sums: Array | None) -> None:
+    last: Any = len(A.indices) - 1
+    for row in range(len(A.indptr) - 1):
+        for a in range(A.indptr[row], A.indptr[row + 1]):
+            # The rows of B come in no order, so the next ones are fetched while this one is added.
+            prefetch(B.indptr, A.indices[min(np.int64(a) + 8, last)])
+            soon = np.int64(B.indptr[A.indices[min(np.int64(a) + 3, last)]])
+            for entry in range(soon, soon + 96, 16):
+                prefetch(B.indices, entry)
+                if sums is not None:
+                    prefetch(B.data, entry)
+            for b in range(B.indptr[A.indices[a]], B.indptr[A.indices[a] + 1]):
+                column = B.indices[b]
+                if counts is not None:
+                    counts[row, column] += 1
+                if sums is not None:
+                    sums[row, column] += sums.dtype.type(B.data[b])
+
+
+@kernel
+def _add_moments(X: Rows, rows: Array, out: Array) -> None:
+    for row in rows:
+        for entry in range(X.indptr[row], X.indptr[row + 1]):
+            column, value = X.indices[entry], np.float64(X.data[entry])
+            out[column, 0] += 1
+            out[column, 1] += value
+            out[column, 2] += value * value
+
+
+@kernel
+def _add_gram_rows(X: Rows, start: int, out: Array) -> None:
+    first, height = np.uint64(start), np.uint64(len(out))
+    for row in range(len(X.indptr) - 1):
+        end = X.indptr[row + 1]
+        for a in range(X.indptr[row], end):
+            own, weight = X.indices[a] - first, X.data[a]  # Earlier columns wrap past `height`.
+            if own < height:
+                for b in range(a, end):
+                    out[own, X.indices[b] - first] += weight * X.data[b]

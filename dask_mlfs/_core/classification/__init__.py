@@ -1,0 +1,1 @@
+"""The classifiers' solvers, and the way from their scores to labels."""

@@ -1,0 +1,1 @@
+"""Scores of features, and the rules that choose among them."""

@@ -1,0 +1,141 @@
+"""Splitting documents into words: by Unicode's properties, or into runs of Python's ``\\w``."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+from itertools import chain
+
+import numpy as np
+import pyarrow as pa
+
+from dask_mlfs._core.arrays.csr import Array
+from dask_mlfs._core.jit import kernel
+from dask_mlfs._core.text.characters import (
+    ASCII,
+    DOT,
+    INVISIBLE,
+    LETTER,
+    MARK,
+    ROLE,
+    SEPARATOR,
+    SUFFIX,
+    SYMBOL,
+    read_character,
+    table_size,
+)
+
+_LONGEST_EXTENSION = 4
+"""The letters after a dot that still make one word, as in node.js and index.html."""
+_CLOSERS = tuple(b".)]}")
+
+
+def split_words(
+    documents: Sequence[str], roles_for: Callable[[int], Array], lowercase: bool
+) -> tuple[pa.Array, Array]:
+    """Every word, and where each document's words start. Only ASCII is put in lower case."""
+    # Arrow would refuse a lone surrogate, and Python would keep each text's UTF-8 for good.
+    texts = [each if each.isascii() else each.encode(errors="replace") for each in documents]
+    text, offsets = utf8_of(pa.array(texts, pa.large_string()))
+    roles = roles_for(table_size(text))
+    plain = bytes(range(ASCII))
+    spelling = np.frombuffer(plain.lower() if lowercase else plain, np.uint8)
+    spelling = np.pad(spelling * (roles[:ASCII] == LETTER), (0, 256 - ASCII))
+    letters, ends = np.empty(len(text), np.uint8), np.empty(len(text) + 1, np.int64)
+    bounds = _split(text, offsets, spelling, roles, letters, ends)
+    return strings_of(letters, ends[: bounds[-1] + 1]), bounds
+
+
+def match_words(documents: Sequence[str], pattern: str) -> tuple[pa.Array, Array]:
+    """Like `split_words`, with the matches of a regular expression."""
+    found = list(map(re.compile(pattern).findall, documents))
+    words = [each.encode(errors="replace") for each in chain.from_iterable(found)]
+    return pa.array(words, pa.large_string()), np.cumsum([0, *map(len, found)])
+
+
+def normalize(text: str, lowercase: bool) -> str:
+    """One spelling for all the ways to write the same text: Unicode's NFKC."""
+    text = unicodedata.normalize("NFKC", text)
+    # The lower case of a dotted capital I keeps the dot as a mark, which nobody types.
+    return text.lower().replace("i\u0307", "i") if lowercase else text
+
+
+def utf8_of(strings: pa.Array) -> tuple[Array, Array]:
+    """The bytes of large strings, and where each starts."""
+    _, offsets, content = strings.buffers()
+    starts = np.frombuffer(offsets, np.int64)[strings.offset :][: len(strings) + 1]
+    text = np.frombuffer(content or b"", np.uint8)[: starts[-1]]
+    text.flags.writeable = starts.flags.writeable = False  # Or kernels compile for both kinds.
+    return text, starts
+
+
+def strings_of(text: Array, starts: Array) -> pa.Array:
+    """The reverse of `utf8_of`."""
+    return pa.LargeStringArray.from_buffers(len(starts) - 1, *map(pa.py_buffer, (starts, text)))
+
+
+@kernel
+def _split(
+    text: Array, offsets: Array, spelling: Array, roles: Array, letters: Array, ends: Array
+) -> Array:
+    """Copy the words of UTF-8 `text` to `letters`. `spelling` gives ASCII's letters, or else 0."""
+    bounds = np.zeros(len(offsets), np.int64)
+    ends[0] = n_words = filled = 0
+    for document in range(len(offsets) - 1):
+        at, start, stop = offsets[document], offsets[document], offsets[document + 1]
+        script = SEPARATOR  # The role of the word so far.
+        while at <= stop:
+            entry, after = read_character(text, at, stop, roles)
+            role, joins = entry & ROLE, False
+            if role == INVISIBLE:
+                at = after
+                continue
+            if role == MARK:
+                role, joins = script, True
+            elif role == DOT:
+                joins = script == LETTER
+                opens = joins or at == start or text[at - 1] not in _CLOSERS
+                role = LETTER if opens and _is_extension(text, after, stop, roles) else SEPARATOR
+            elif role == SUFFIX:
+                size = filled - ends[n_words]
+                joins = script != SEPARATOR and (
+                    script == SUFFIX
+                    or (script == LETTER and _is_suffix(text, at, stop, roles, size))
+                )
+                role = SUFFIX if joins else SEPARATOR
+            else:
+                joins = role == script and role != SYMBOL
+
+            if (role == SEPARATOR or not joins) and filled > ends[n_words]:
+                n_words += 1
+                ends[n_words] = filled
+            script = role
+            if role != SEPARATOR:
+                for place in range(at, after):
+                    letters[filled] = spelling[text[place]] or text[place]
+                    filled += 1
+            at = after
+            # Most text is runs of ASCII letters.
+            while role == LETTER and at < stop and spelling[text[np.uint64(at)]]:
+                letters[np.uint64(filled)] = spelling[text[np.uint64(at)]]
+                at, filled = at + 1, filled + 1
+        bounds[document + 1] = n_words
+    return bounds
+
+
+@kernel
+def _is_extension(text: Array, at: int, stop: int, roles: Array) -> bool:
+    """Whether a short word starts at `at`. A long one after a dot opens a sentence or a name."""
+    for length in range(_LONGEST_EXTENSION + 1):
+        entry, at = read_character(text, at, stop, roles)
+        while entry == MARK:
+            entry, at = read_character(text, at, stop, roles)
+        if entry != LETTER:
+            return length > 0
+    return False
+
+
+@kernel
+def _is_suffix(text: Array, at: int, stop: int, roles: Array, word_size: int) -> bool:
+    """Whether a + or # ends its word, as in c++, c++11, c# and c#4, but not in a+b or page#top."""
+    following = read_character(text, read_character(text, at, stop, roles)[1], stop, roles)[0]
+    return following != LETTER or (word_size == 1 and text[at] == ord("#"))

@@ -1,0 +1,1 @@
+"""What the readers share: a source is split, parsed in blocks, and stacked."""

@@ -1,0 +1,115 @@
+"""Cutting the rows of files into pieces of whole lines."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from dask_mlfs._blocks.graph import Lazy, call, share
+from dask_mlfs.io._errors import BadLine, ReadError
+from dask_mlfs.io._files import File
+from dask_mlfs.io._readers.common.interface import Block
+
+_COUNTING_BYTES = 2**22
+FEW_BLOCKS = 16
+
+
+class KnownLines(NamedTuple):
+    """The place of a piece whose line numbers were counted as it was loaded."""
+
+    file: File
+    first_line: int
+
+    def locate(self, bad: BadLine) -> ReadError:
+        return ReadError(self.file.name, self.first_line + bad.line, bad.cause)
+
+
+class KnownRows(NamedTuple):
+    """The place of a piece of a binary file, where a `BadLine` counts rows."""
+
+    file: File
+    rows_before: int = 0
+
+    def locate(self, bad: BadLine) -> ReadError:
+        return ReadError(
+            self.file.name, None, f"row {self.rows_before + bad.line + 1}: {bad.cause}"
+        )
+
+
+class ByteRange(NamedTuple):
+    """The lines of a plain file that begin from `start` up to `stop`."""
+
+    file: File
+    start: int
+    stop: int
+
+    def read(self) -> bytes:
+        with self.file.open() as stream:
+            if self.start:
+                stream.seek(self.start - 1)
+                self.file.read_line(stream)
+            text = stream.read(max(self.stop - stream.tell(), 0))
+            return text if not text or text.endswith(b"\n") else text + self.file.read_line(stream)
+
+    def locate(self, bad: BadLine) -> ReadError:
+        """Count the lines before this range, which only an error is worth."""
+        end = self.start - 1  # The first newline from here on ends the line before this range.
+        with self.file.open() as stream:
+            sizes = (min(_COUNTING_BYTES, end - at) for at in range(0, end, _COUNTING_BYTES))
+            newlines = sum(stream.read(size).count(b"\n") for size in sizes)
+        return KnownLines(self.file, newlines + 2 if self.start else 1).locate(bad)
+
+
+Place = KnownLines | KnownRows | ByteRange
+
+
+class Piece(NamedTuple):
+    """`parse(content)` gives a `Block` or raises `BadLine`. Either may be `Lazy`."""
+
+    parse: Lazy | Callable[..., Block]
+    content: object
+    place: Place
+
+
+class Body(NamedTuple):
+    """The lines below a file's header, if it has one. `parse` takes any run of them.
+
+    Where a record may span lines, `rest_of_record` is given some lines and a source of more, and
+    returns those that finish the last record. Such a file cannot be cut by bytes.
+    """
+
+    file: File
+    parse: Callable[[bytes], Block]
+    header_bytes: int = 0
+    header_lines: int = 0
+    rest_of_record: Callable[[bytes, Iterator[bytes]], bytes] | None = None
+
+
+def cut_lines(bodies: Sequence[Body], block_size: int) -> Iterable[Piece]:
+    """At least one piece of each body: a list if workers can read them, or else a stream."""
+    if all(body.file.allows_ranges and not body.rest_of_record for body in bodies):
+        sizes = [body.file.size for body in bodies]
+        # A small source is read here, so that it need not be where the workers can see it.
+        if sum(sizes) > FEW_BLOCKS * block_size:
+            ranges = (_ranges(*each, block_size) for each in zip(bodies, sizes, strict=True))
+            return [piece for pieces in ranges for piece in pieces]
+    return (piece for body in bodies for piece in _stream(body, block_size))
+
+
+def _ranges(body: Body, size: int, block_size: int) -> Iterator[Piece]:
+    parse = share(body.parse)
+    for start in range(body.header_bytes, size, block_size) or [size]:
+        place = ByteRange(body.file, start, start + block_size)
+        yield Piece(parse, call(place.read), place)
+
+
+def _stream(body: Body, block_size: int) -> Iterator[Piece]:
+    file, parse, line = body.file, share(body.parse), body.header_lines + 1
+    with file.open() as stream:
+        stream.read(body.header_bytes)  # Not every stream can seek.
+        while True:
+            text = stream.read(block_size - 1) + file.read_line(stream)
+            if body.rest_of_record:
+                text += body.rest_of_record(text, file.lines(stream))
+            yield Piece(parse, share(text), KnownLines(file, line))
+            line += text.count(b"\n")
+            if not stream.peek(1):
+                return

@@ -1,0 +1,201 @@
+"""`read`: from a source to a `Dataset`."""
+
+import codecs
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from dask.utils import parse_bytes
+
+from dask_mlfs._blocks.steps import ModelSpace, space_of
+from dask_mlfs.io._align import align
+from dask_mlfs.io._dataset import Dataset
+from dask_mlfs.io._errors import ReadError
+from dask_mlfs.io._files import File, Location, find_files
+from dask_mlfs.io._prepared import read_store
+from dask_mlfs.io._readers.common.interface import Column, Labels, Options
+from dask_mlfs.io._readers.common.stacking import unknown_labels
+from dask_mlfs.io._readers.formats import choose_format
+from dask_mlfs.io._readers.mulan import fetch
+
+_BLOCK_SIZE = "4 MiB"
+
+
+def read(
+    source: Location | Iterable[Location],
+    *,
+    text: Column | Sequence[Column] | None = None,
+    labels: Labels = None,
+    features: Column | Sequence[Column] | None = None,
+    id: Column | None = None,
+    like: Any = None,
+    format: str | None = None,
+    header: bool | None = None,
+    delimiter: str | None = None,
+    quoted: bool | None = None,
+    decimal: str | None = None,
+    label_separator: str | None = None,
+    zero_based: bool | None = None,
+    split: str | None = None,
+    sheet: str | None = None,
+    encoding: str = "utf-8",
+    missing: float = 0.0,
+    fill_absent: bool = False,
+    block_size: int | str | None = None,
+) -> Dataset:
+    """Read multi-label data: tables of text or numbers, ARFF, or a benchmark's own format.
+
+    The source is parsed here, once, in parallel blocks. What does not fit in memory is kept in
+    temporary files.
+
+    Parameters
+    ----------
+    source : str, path or list of them
+        A file, folder, glob or fsspec URL, which may be compressed (gz, bz2, xz or zip). The rows
+        of several files are stacked, and their columns are matched by name. Or a prepared corpus,
+        or the name of a Mulan set, such as "bibtex".
+    text : str, int or list of them, optional
+        The columns of a table that hold the document, by name, by glob or by number from 0.
+    labels : str, path, int, list or False, optional
+        The columns that list each row's labels, or that are one 0/1 label each: as names, a glob,
+        a Mulan XML file or a count (`n` for the first n, `-n` for the last n). In a list, an int
+        is a column's number. "genres.name" is the field `name` of the objects in `genres`. Beside
+        a .npz file, it is the file of labels. False reads rows that have no labels, to predict on.
+    features : str, int or list of them, optional
+        The numeric and nominal columns of a table. By default, all but the labels and identifiers.
+    id : str or int, optional
+        The column of a table that fills `Dataset.ids`. If the table has a row for each tag, rows
+        with one id and text become one.
+    like : Dataset, or a fitted estimator or pipeline, optional
+        Give the result its features and labels, matched by name. Extra features are dropped,
+        and extra labels become `Dataset.unseen_labels`. The source need not have labels.
+    format : str, optional
+        Such as "csv" or "arff". By default, the suffix or else the first lines tell.
+    header : bool, optional
+        Whether CSV or TSV has a row of names. By default it has, unless columns are given by
+        number alone.
+    delimiter, decimal : str, optional
+        What CSV has between cells, and as its decimal mark. By default, the first rows tell.
+    quoted : bool, optional
+        Whether quotes enclose cells. By default they do, unless each line of TSV is a whole row.
+    label_separator : str, optional
+        What parts the labels in one cell, or "" if nothing does. By default, the cells tell.
+    zero_based : bool, optional
+        Whether LIBSVM features count from 0. By default, the header and the indices tell.
+    split : {"train", "test"}, optional
+        Which part of a MATLAB file to read. By default, the training part.
+    sheet : str, optional
+        Which sheet of a workbook to read, if several have cells.
+    encoding : str, default="utf-8"
+        That of a text file.
+    missing : float, default=0.0
+        What `?` or an empty cell becomes in a numeric feature. Pass `numpy.nan` to impute it.
+    fill_absent : bool, default=False
+        Take a column that `like` needs, and that the source lacks, for 0. By default it is an
+        error.
+    block_size : int or str, optional
+        Bytes of text to a chunk of rows: by default 4 MiB.
+
+    Returns
+    -------
+    Dataset
+
+    Raises
+    ------
+    ReadError
+        If a file is malformed or cut short. The message has the file, the line and the cause.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> import dask_mlfs as mlfs
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "news.csv")
+    ...     _ = path.write_text("title,tags\\nLate goal,sport\\nStadium vote,sport|politics")
+    ...     data = mlfs.read(path, text="title", labels="tags")
+    >>> data.X.compute().tolist(), data.label_names
+    (['Late goal', 'Stadium vote'], ['politics', 'sport'])
+    >>> data.Y.compute().toarray().tolist()
+    [[0, 1], [1, 1]]
+    """
+    options = Options(
+        **{name: value for name, value in locals().items() if name in Options._fields}
+    )
+    if block_size is not None and parse_bytes(block_size) < 1:
+        raise ValueError(f"block_size must be at least one byte, not {block_size!r}")
+    if labels is True:
+        raise ValueError("labels=True names no column; leave it out to have the labels found")
+    if decimal not in (None, ".", ","):
+        raise ValueError(f"decimal must be '.' or ',', not {decimal!r}")
+    locations = [source] if isinstance(source, str | os.PathLike) else list(source)
+    if not locations:
+        raise ValueError("source is empty; pass at least one file")
+    name = os.fspath(locations[0])
+    takes_text = False
+    if hasattr(like, "fit"):
+        like = space_of(like)
+        takes_text = bool(like.vectorizer) and text is None and id is None
+
+    if stores := [store for store in map(read_store, locations) if store]:
+        if len(locations) > 1:
+            raise ValueError("a prepared corpus is read alone; prepare the sources together")
+        data = _without_labels(stores[0], name) if labels is False else stores[0]
+        return data if like is None else align(data, like, name, fill_absent=fill_absent)
+
+    found = _find(locations, _unless_utf8(encoding))
+    chosen, files = choose_format(found, format, like.text_columns if takes_text else None)
+    if split is not None and (chosen.name != "matlab" or split not in ("train", "test")):
+        raise ValueError(f"split={split!r} must be 'train' or 'test', and needs a MATLAB file")
+    if sheet is not None and chosen.name != "xlsx":
+        raise ValueError(f"sheet={sheet!r} needs a workbook, and {name} is {chosen.name}")
+    options = options._replace(
+        labels=None if labels is False else labels,
+        needs_labels=labels is not False and like is None,
+        skips_labels=labels is False,
+        like=like,
+        block_size=parse_bytes(block_size or _BLOCK_SIZE),
+    )
+    data = chosen.read(files, _with_usual_columns(options, like) if like else options)
+    if labels is False or not data.label_names:
+        data = _without_labels(data, name)
+    return data if like is None else align(data, like, name, chosen.indexed, fill_absent)
+
+
+def _with_usual_columns(options: Options, like: Dataset | ModelSpace) -> Options:
+    if options.text is None and options.features is None:
+        options = options._replace(usual_text=like.text_columns or ())
+    listed = like.label_columns != like.label_names
+    return options._replace(usual_labels=like.label_columns or ()) if listed else options
+
+
+def _find(locations: Iterable[Location], encoding: str | None) -> Iterator[File | list[File]]:
+    for location in locations:
+        found = find_files(location)
+        if isinstance(found, File):
+            yield replace(found, encoding=encoding)
+        elif found:
+            yield [replace(file, encoding=encoding) for file in found]
+        elif paths := fetch(os.fspath(location)):
+            yield from map(File.at, paths)
+        else:
+            raise FileNotFoundError(f"no file is at {os.fspath(location)}")
+
+
+def _unless_utf8(encoding: str) -> str | None:
+    try:
+        return None if codecs.lookup(encoding).name == "utf-8" else encoding
+    except LookupError:
+        raise ValueError(f"encoding={encoding!r} is not one that Python knows") from None
+
+
+def _without_labels(data: Dataset, name: str) -> Dataset:
+    error = ReadError(
+        name,
+        None,
+        "no labels were read, so it can be predicted on but not learned from, evaluated or "
+        "written, since written data holds each row's labels",
+    )
+    return replace(
+        data, Y=unknown_labels(error, data.X.chunks[0], 0), label_names=[], label_columns=None
+    )

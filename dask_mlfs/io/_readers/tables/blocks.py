@@ -1,0 +1,108 @@
+"""From an Arrow table to a block. A `BadLine` here counts rows."""
+
+import codecs
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from scipy.sparse import csr_array
+
+from dask_mlfs.io._errors import BadLine
+from dask_mlfs.io._files import ENCODING_ADVICE, File
+from dask_mlfs.io._readers.common.interface import Block
+from dask_mlfs.io._readers.tables import cells
+from dask_mlfs.io._readers.tables.labels.tags import Evidence, gather_evidence, take_tags
+from dask_mlfs.io._readers.tables.roles import Roles
+
+NO_VALUE = -1
+SAMPLE_BYTES = 2**20
+_UNKNOWN = "so the rows can be predicted on but not learned from"
+
+
+class Summary(NamedTuple):
+    values: dict[str, list[str]]  # Those of each nominal feature, whose cells in X index them.
+    evidence: Evidence | None
+
+
+def make_block(roles: Roles, table: pa.Table) -> Block:
+    """`table` has `roles.columns`, in order."""
+    columns = dict(zip(roles.columns, map(cells.plain, table.columns), strict=True))
+    X, values = (_documents(roles, columns), {}) if roles.text else _features(roles, columns)
+    ids = None if roles.id is None else cells.strings(columns[roles.id], roles.id)
+    if not roles.tags:
+        Y, unlabelled = _flags(roles, columns, len(table))
+        return Block(X, Y, unlabelled, Summary(values, None), ids)
+    tags = take_tags({name: columns[name] for name in roles.tags}, roles.field)
+    unlabelled = None
+    for name in roles.tags:
+        if pa.types.is_nested(columns[name].type):
+            continue
+        if (unknown := cells.among(cells.words(columns[name], name), ("?",))).any():
+            unlabelled = cells.bad_cell(columns[name], name, unknown, _UNKNOWN)
+    return Block(X, tags, unlabelled, Summary(values, gather_evidence(tags)), ids)
+
+
+def make_located_block(roles: Roles, table: pa.Table, line_of: Callable[[int], int]) -> Block:
+    """Like `make_block`, with faults that count lines."""
+    try:
+        block = make_block(roles, table)
+    except BadLine as bad:
+        raise BadLine(line_of(bad.line), bad.cause) from None
+    if unknown := block.unlabelled:
+        return block._replace(unlabelled=BadLine(line_of(unknown.line), unknown.cause))
+    return block
+
+
+def read_start(file: File) -> tuple[int, bytes]:
+    """The length of the byte-order mark, and the whole lines after it that make the sample."""
+    with file.open() as stream:
+        start = stream.read(SAMPLE_BYTES) + file.read_line(stream)
+    text = start.removeprefix(codecs.BOM_UTF8)
+    return len(start) - len(text), text
+
+
+def require_utf8(text: bytes) -> None:
+    try:
+        text.decode()
+    except UnicodeDecodeError as error:
+        line = text.count(b"\n", 0, error.start)
+        raise BadLine(line, f"the text is not UTF-8; {ENCODING_ADVICE}") from None
+
+
+def _documents(roles: Roles, columns: dict[str, pa.Array]) -> pa.Array:
+    texts = [cells.strings(columns[name], name) for name in roles.text]
+    return pc.binary_join_element_wise(*texts, pa.scalar("\n", pa.large_string()))
+
+
+def _features(
+    roles: Roles, columns: dict[str, pa.Array]
+) -> tuple[np.ndarray, dict[str, list[str]]]:
+    X = np.empty((len(columns[roles.features[0]]), len(roles.features)))
+    values = {}
+    for at, name in enumerate(roles.features):
+        if name in roles.nominal:
+            words = pc.utf8_trim_whitespace(cells.strings(columns[name], name))
+            coded = pc.if_else(cells.among(words, ("", "?")), None, words).dictionary_encode()
+            X[:, at], values[name] = coded.indices.fill_null(NO_VALUE), coded.dictionary.to_pylist()
+        else:
+            numbers = cells.numbers(columns[name], name, roles.notation)
+            X[:, at] = np.where(np.isnan(numbers), roles.missing, numbers)
+    return X, values
+
+
+def _flags(
+    roles: Roles, columns: dict[str, pa.Array], n_rows: int
+) -> tuple[csr_array, BadLine | None]:
+    Y = np.zeros((n_rows, len(roles.flags)), np.int8, order="F")
+    unknowns = []
+    for at, name in enumerate(roles.flags):
+        words = cells.words(columns[name], name)
+        Y[:, at] = ones = cells.among(words, cells.ONE + cells.TICKS)
+        if (neither := ~ones & ~cells.among(words, roles.zeros + cells.CROSSES)).any():
+            if (wrong := neither & ~cells.among(words, cells.MISSING)).any():
+                why = "but a column for one label holds 0 and 1, or TRUE and FALSE"
+                raise cells.bad_cell(columns[name], name, wrong, why)
+            unknowns.append(cells.bad_cell(columns[name], name, neither, f"not 0 or 1, {_UNKNOWN}"))
+    return csr_array(Y), min(unknowns, key=lambda bad: bad.line, default=None)

@@ -1,0 +1,221 @@
+"""JSON Lines: one object on each line."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache, partial
+from itertools import chain, islice
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+import pyarrow.json
+
+from dask_mlfs.io._dataset import Dataset
+from dask_mlfs.io._errors import BadLine, ReadError
+from dask_mlfs.io._files import File
+from dask_mlfs.io._readers.common.interface import Block, Options
+from dask_mlfs.io._readers.common.parsing import Part, parse_lines
+from dask_mlfs.io._readers.common.splitting import Body
+from dask_mlfs.io._readers.tables.blocks import (
+    SAMPLE_BYTES,
+    make_located_block,
+    read_start,
+    require_utf8,
+)
+from dask_mlfs.io._readers.tables.columns import (
+    LABEL_NAMES,
+    TEXT_NAME,
+    fold,
+    is_number,
+    matches,
+    respell,
+)
+from dask_mlfs.io._readers.tables.roles import Roles, given_columns, known_columns
+from dask_mlfs.io._readers.tables.source import read_tables
+
+_LARGEST_ARRAY = 2**30
+_NO_OBJECT = re.compile(rb"\n[ \t\r]*[^{\n \t\r]")
+
+
+def recognises(lines: list[bytes]) -> bool:
+    return bool(re.match(rb'\s*(\[\s*)?\{\s*("|\}|$)', b"".join(lines[:3])))
+
+
+def read(files: Sequence[File], options: Options) -> Dataset:
+    return read_tables(list(map(_as_lines, files)), options, _open, _parse_all)
+
+
+def _as_lines(file: File) -> File:
+    """An array of objects is loaded whole, and becomes a line for each."""
+    if not read_start(file)[1].lstrip().startswith(b"["):
+        return file
+    with file.open() as stream:
+        text = stream.read(_LARGEST_ARRAY + 1).decode("utf-8-sig")
+    if len(text) > _LARGEST_ARRAY:
+        cause = f"a JSON array may have {_LARGEST_ARRAY >> 20} MiB; save it as JSON Lines"
+        raise ReadError(file.name, None, cause)
+    try:
+        lines = "\n".join(map(json.dumps, json.loads(text)))
+    except json.JSONDecodeError as error:
+        raise ReadError(file.name, error.lineno, f"not valid JSON ({error.msg})") from None
+    except RecursionError:
+        raise ReadError(file.name, None, "its JSON is nested too deeply") from None
+    return file.holding(lines.encode(), f"{file.name} (with an object to a line)")
+
+
+class _Records(NamedTuple):
+    file: File
+    schema: pa.Schema
+    mark_bytes: int
+    late: bytes  # Records from further on, with the keys that were given and the start lacks.
+
+    @property
+    def names(self) -> list[str]:
+        return self.schema.names
+
+    def sample(self) -> pa.Table:
+        return _tabulate(read_start(self.file)[1] + self.late, self.names).select(self.names)
+
+
+def _open(file: File, options: Options) -> _Records:
+    mark, text = read_start(file)
+    require_utf8(text)
+    schema = _tabulate(text).schema
+    absent = [key for key in _given_keys(options) if not matches(schema.names, key)]
+    late = b"".join(_first_holders(file, mark + len(text), text.count(b"\n"), absent))
+    if late:
+        schema = _tabulate(text + late).schema
+    elif not schema.names and text.strip():  # Nothing but `{}`.
+        schema = _tabulate(text, options.usual_text).schema
+    return _Records(file, schema, mark, late)
+
+
+def _given_keys(options: Options) -> list[str]:
+    keys = [str(column) for column in given_columns(options) if not is_number(column)]
+    return keys + [key.partition(".")[0] for key in keys if "." in key]
+
+
+def _first_holders(file: File, start: int, line: int, keys: list[str]) -> Iterator[bytes]:
+    """For each of `keys`, the records that have it in the first run of lines that has any."""
+    with file.open() as stream:
+        stream.read(start)  # Not every stream can seek.
+        while keys and (text := stream.read(SAMPLE_BYTES) + file.read_line(stream)):
+            try:
+                present = _load(text, pa.schema([])).column_names
+            except BadLine as bad:
+                raise BadLine(line + bad.line, bad.cause) from None
+            if found := {name for key in keys for name in matches(present, key)}:
+                yield from (record + b"\n" for _, record in _holders(text, found))
+                keys = [key for key in keys if not matches(present, key)]
+            line += text.count(b"\n")
+
+
+def _holders(text: bytes, keys: set[str]) -> Iterator[tuple[int, bytes]]:
+    return (line for line in _lines(text) if not keys.isdisjoint(map(_spell, _object(*line))))
+
+
+def _parse_all(
+    tables: list[tuple[_Records, list[str]]], roles: Roles, options: Options
+) -> list[Part]:
+    bodies, telling = [], _telling_keys(roles, options)
+    for table, columns in tables:
+        schema = pa.schema(table.schema.field(name) for name in columns)
+        parse = partial(_parse, roles, schema, frozenset(table.names), telling)
+        bodies.append(Body(table.file, parse, table.mark_bytes))
+    return parse_lines(bodies, options)
+
+
+def _telling_keys(roles: Roles, options: Options) -> list[str]:
+    """Names and globs of the keys that would have changed `roles`, had the sample held them."""
+    keys = _given_keys(options)
+    if options.text is None and options.features is None:
+        if roles.features:
+            keys += known_columns(options)
+        if not options.usual_text:
+            keys.append(TEXT_NAME)
+    if options.labels is None and roles.has_labels:
+        keys += LABEL_NAMES
+    return keys
+
+
+def _parse(
+    roles: Roles, schema: pa.Schema, sampled: frozenset[str], telling: list[str], text: bytes
+) -> Block:
+    table = _load(text, schema)
+    used = set(map(fold, schema.names))
+    others = set(table.column_names) - set(schema.names)
+    retyped = {key for key in others if fold(key) in used}
+    late = sorted(others - sampled - retyped)
+    if late and (missed := [name for key in telling for name in matches(late, key)]):
+        cause = (
+            f"the key {missed[0]!r} is not in the first records, which tell the columns; name it "
+            "with text= (--text) or labels= (--labels), or give it to the first record as null"
+        )
+        raise BadLine(next(_holders(text, {missed[0]}))[0], cause)
+    table = (_tabulate(text, schema.names) if retyped else table).select(schema.names)
+    return make_located_block(roles, table, lambda row: next(islice(_lines(text), row, None))[0])
+
+
+def _load(text: bytes, schema: pa.Schema) -> pa.Table:
+    """A column for each key of `schema` and of the records."""
+    require_utf8(text)
+    table = _read_natively(text, schema)
+    if table is None:
+        table = _tabulate(text, schema.names)
+    return table
+
+
+def _read_natively(text: bytes, schema: pa.Schema) -> pa.Table | None:
+    """None if a line is malformed, or a key changes its type, of which Arrow tells too little."""
+    if _NO_OBJECT.search(b"\n" + text):
+        return None
+    try:
+        return pyarrow.json.read_json(
+            pa.BufferReader(text),
+            pyarrow.json.ReadOptions(use_threads=False, block_size=len(text) + 1),
+            pyarrow.json.ParseOptions(schema, unexpected_field_behavior="infer"),
+        )
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+        return None
+
+
+def _lines(text: bytes) -> Iterator[tuple[int, bytes]]:
+    return ((number, line) for number, line in enumerate(text.split(b"\n")) if line.strip())
+
+
+def _tabulate(text: bytes, known: Sequence[str] = ()) -> pa.Table:
+    """A column for each key. Those that are `known` get one in any case, however retyped."""
+    rows = [_object(*line) for line in _lines(text)]
+    if known:
+        spell = cache(lambda keys: respell(keys, known))
+        rows = [dict(zip(spell(tuple(row)), row.values(), strict=True)) for row in rows]
+    keys = dict.fromkeys(chain(known, *rows))
+    return pa.table({_spell(key): _column([row.get(key) for row in rows]) for key in keys})
+
+
+def _object(number: int, line: bytes) -> dict[str, Any]:
+    if not line.lstrip().startswith(b"{"):
+        found = line.decode().strip()[:20]
+        raise BadLine(number, f"JSON Lines has one {{object}} on each line, but this is {found!r}")
+    try:
+        return json.loads(line.decode())
+    except (ValueError, RecursionError) as error:
+        why = (
+            f"{error.msg} at column {error.colno}"
+            if isinstance(error, json.JSONDecodeError)
+            else error
+        )
+        raise BadLine(number, f"not one whole JSON object ({why}); is it cut short?") from None
+
+
+def _column(values: list[Any]) -> pa.Array:
+    try:
+        return pa.array(values)
+    except (pa.ArrowException, OverflowError, UnicodeError):
+        return pa.array([None if value is None else _spell(value) for value in values])
+
+
+def _spell(value: Any) -> str:
+    """A value of any type as a CSV cell would have it. Half of a surrogate pair becomes `?`."""
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return text.encode(errors="replace").decode()

@@ -1,0 +1,1 @@
+"""Labels that a table names in its cells."""

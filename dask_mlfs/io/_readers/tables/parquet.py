@@ -1,0 +1,147 @@
+"""Parquet tables."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from dask_mlfs._blocks.graph import call, share
+from dask_mlfs.io._dataset import Dataset
+from dask_mlfs.io._errors import ReadError
+from dask_mlfs.io._files import File
+from dask_mlfs.io._readers.common.interface import Options
+from dask_mlfs.io._readers.common.parsing import Part, parse_pieces
+from dask_mlfs.io._readers.common.splitting import FEW_BLOCKS, KnownRows, Piece
+from dask_mlfs.io._readers.tables import cells
+from dask_mlfs.io._readers.tables.blocks import make_block
+from dask_mlfs.io._readers.tables.columns import TEXT_NAME, is_number, matches
+from dask_mlfs.io._readers.tables.roles import Roles, given_columns
+from dask_mlfs.io._readers.tables.source import read_tables
+
+_SAMPLE_ROWS = 2000
+_BUFFER_BYTES = 2**20
+
+
+def recognises(lines: list[bytes]) -> bool:
+    return lines[0].startswith(b"PAR1")
+
+
+def read(files: Sequence[File], options: Options) -> Dataset:
+    return read_tables(files, options, _open, _parse_all)
+
+
+class _Group(NamedTuple):
+    n_rows: int
+    n_bytes: int
+
+
+class _Parquet(NamedTuple):
+    file: File
+    names: list[str]
+    groups: list[_Group]
+    class_names: dict[str, list[str]]
+
+    def sample(self) -> pa.Table:
+        return next(self.batches(self.names, _SAMPLE_ROWS), pa.table({}))
+
+    def batches(self, columns: list[str], n_rows: int) -> Iterator[pa.Table]:
+        with _reader(self.file) as reader:
+            for batch in reader.iter_batches(n_rows, columns=columns, use_threads=False):
+                yield self._finished(pa.table(batch), columns)
+
+    def group(self, columns: list[str], number: int) -> pa.Table:
+        with _reader(self.file) as reader:
+            return self._finished(reader.read_row_group(number, columns, False), columns)
+
+    def _finished(self, table: pa.Table, columns: list[str]) -> pa.Table:
+        table.validate(full=True)  # The reader takes any bytes for UTF-8.
+        found = {key: pa.repeat(value, len(table)) for key, value in self.file.partition_keys}
+        found |= dict(zip(table.column_names, table.columns, strict=True))
+        for name in found.keys() & self.class_names.keys():
+            found[name] = _named_classes(cells.plain(found[name]), self.class_names[name])
+        return pa.table({name: found[name] for name in columns})
+
+
+def _named_classes(numbers: pa.Array, names: list[str]) -> pa.Array:
+    """A list of names for each row, or a cell that spells one. -1 is a class that is not known."""
+    if not cells.is_list(numbers):
+        return pa.array(["?", *(json.dumps([name]) for name in names)]).take(pc.add(numbers, 1))
+    offsets = np.r_[0, np.cumsum(pc.list_value_length(numbers).fill_null(0))]
+    return pa.LargeListArray.from_arrays(offsets, pa.array(names).take(numbers.flatten()))
+
+
+@contextmanager
+def _reader(file: File) -> Iterator[pq.ParquetFile]:
+    with replace(file, encoding=None).open() as stream:
+        try:
+            yield pq.ParquetFile(
+                stream, buffer_size=_BUFFER_BYTES, pre_buffer=False, page_checksum_verification=True
+            )
+        except (pa.ArrowException, OSError, ValueError, KeyError) as error:
+            cause = f"the Parquet file is damaged or cut short ({str(error).strip()})"
+            raise ReadError(file.name, None, cause) from None
+
+
+def _open(file: File, options: Options) -> _Parquet:
+    with _reader(file) as reader:
+        groups = map(reader.metadata.row_group, range(reader.num_row_groups))
+        sizes = [_Group(group.num_rows, group.total_byte_size) for group in groups]
+        schema = reader.schema_arrow
+        hidden, class_names = _index_columns(schema, options), _class_names(schema)
+    names = [name for name in schema.names if name not in hidden]
+    names += [key for key, _ in file.partition_keys if key not in schema.names]
+    return _Parquet(file, names, sizes, class_names)
+
+
+def _index_columns(schema: pa.Schema, options: Options) -> set[str]:
+    """Those that held a pandas index, unless they are asked for."""
+    index = (schema.pandas_metadata or {}).get("index_columns", [])
+    names = [name for name in index if isinstance(name, str)]
+    wanted = [each for each in given_columns(options) if not is_number(each)]
+    return set(names).difference(*(matches(names, each) for each in [*wanted, TEXT_NAME]))
+
+
+def _class_names(schema: pa.Schema) -> dict[str, list[str]]:
+    """The names of Hugging Face's `ClassLabel` columns. Several of two classes each are flags."""
+    info = json.loads((schema.metadata or {}).get(b"huggingface", "{}")).get("info", {})
+    found = {}
+    for column, feature in info.get("features", {}).items():
+        feature = feature[0] if isinstance(feature, list) else feature.get("feature", feature)
+        if isinstance(feature, dict) and feature.get("_type") == "ClassLabel":
+            found[column] = feature.get("names") or []
+    least = 1 if len(found) == 1 else 3
+    return {column: names for column, names in found.items() if len(names) >= least}
+
+
+def _parse_all(
+    tables: list[tuple[_Parquet, list[str]]], roles: Roles, options: Options
+) -> list[Part]:
+    sizes = [group.n_bytes for table, _ in tables for group in table.groups]
+    # Workers read a large source themselves, unless one row group is too much for a block.
+    if max(sizes) <= FEW_BLOCKS * options.block_size < sum(sizes):
+        return parse_pieces([piece for each in tables for piece in _groups(*each, roles)])
+    return parse_pieces(p for each in tables for p in _stream(*each, roles, options.block_size))
+
+
+def _groups(table: _Parquet, columns: list[str], roles: Roles) -> Iterator[Piece]:
+    parse, load = share(partial(make_block, roles)), partial(table.group, columns)
+    before = 0
+    for number, group in enumerate(table.groups):
+        yield Piece(parse, call(load, number), KnownRows(table.file, before))
+        before += group.n_rows
+
+
+def _stream(table: _Parquet, columns: list[str], roles: Roles, block_size: int) -> Iterator[Piece]:
+    parse, before = share(partial(make_block, roles)), 0
+    stored = sum(g.n_bytes for g in table.groups) / max(sum(g.n_rows for g in table.groups), 1)
+    row_bytes = max(stored, 8 * len(columns))  # Repeated values take next to no room in the file.
+    for batch in table.batches(columns, max(int(block_size / row_bytes), 1)):
+        yield Piece(parse, share(batch), KnownRows(table.file, before))
+        before += len(batch)

@@ -1,0 +1,276 @@
+"""Which columns are the text, the features and the labels: as told, or else where it is plain."""
+
+import os
+import warnings
+from numbers import Integral
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from dask_mlfs.io._readers.common.interface import Column, Options
+from dask_mlfs.io._readers.tables import cells
+from dask_mlfs.io._readers.tables.columns import (
+    LABEL_NAMES,
+    RARER_LABEL_NAMES,
+    TEXT_NAME,
+    Mismatch,
+    as_list,
+    fold,
+    is_id_name,
+    is_number,
+    is_unnamed,
+    matches,
+    select,
+    show,
+)
+from dask_mlfs.io._readers.tables.profile import (
+    Content,
+    content_of,
+    is_counter,
+    is_nominal,
+    notation_of,
+    writes_zero,
+)
+
+_NUMERIC = (Content.FLAGS, Content.NUMBERS)
+
+
+class Roles(NamedTuple):
+    """A table has `text` or `features`, and at most one of `flags` and `tags`."""
+
+    text: list[str]
+    features: list[str]
+    nominal: frozenset[str]  # Those of the features that are not numbers.
+    flags: list[str]  # One 0/1 column for each label.
+    tags: list[str]  # The columns that name each row's labels.
+    field: str | None  # Where the objects in those have the name.
+    id: str | None
+    zeros: tuple[str, ...]  # How the flags write 0.
+    notation: cells.Notation
+    missing: float
+
+    @property
+    def has_labels(self) -> bool:
+        return bool(self.flags or self.tags)
+
+    @property
+    def columns(self) -> list[str]:
+        named = [*self.text, *self.features, *self.flags, *self.tags, self.id]
+        return [name for name in dict.fromkeys(named) if name is not None]
+
+
+def assign_roles(sample: pa.Table, options: Options, source: str) -> Roles:
+    names = sample.column_names
+    columns = dict(zip(names, map(cells.plain, sample.columns), strict=True))
+    text, features = (
+        select(names, options.text, "text="),
+        select(names, options.features, "features="),
+    )
+    ids = select(names, options.id, "id=")[:1]
+    if text and features:
+        raise Mismatch("pass text= or features=, not both")
+    text = text or _usual_text(names, options)
+
+    taken = {*text, *features, *ids}
+    free = {name: content_of(column) for name, column in columns.items() if name not in taken}
+    named, field = _named_labels(names, options)
+    labels = named or _plain_labels(free, bool(text), options)
+    if both := [name for name in labels if name in text + features]:
+        raise Mismatch(f"{show(both)} cannot be both labels and what they are learned from")
+    free = {name: content for name, content in free.items() if name not in labels}
+    # Other columns do not stand in for those that were asked for.
+    if options.skips_labels or (options.labels is not None and not named):
+        labels = []
+    listed = options.label_separator is not None or _name_labels({n: columns[n] for n in labels})
+    flags = [] if listed else labels
+
+    if not text and not features:
+        features = _known_features(free, options)
+        text = [] if features else _plain_text(free)
+        features = features or ([] if text else _plain_features(free, columns, source))
+    nominal = frozenset(_nominal({name: columns[name] for name in features}, options))
+    numeric = {name: columns[name] for name in features if name not in nominal}
+    implied = () if writes_zero([columns[name] for name in flags]) else cells.ZERO_BY_DEFAULT
+    return Roles(
+        text=text,
+        features=features,
+        nominal=nominal,
+        flags=flags,
+        tags=labels if listed else [],
+        field=field,
+        id=ids[0] if ids else None,
+        zeros=cells.ZERO + implied,
+        notation=notation_of(numeric, options.decimal),
+        missing=options.missing,
+    )
+
+
+def _usual_text(names: list[str], options: Options) -> list[str]:
+    """The columns that a model was trained on. Others do not stand in for them."""
+    usual = list(options.usual_text)
+    if set(usual) <= set(names):
+        return usual
+    nameless = all(map(is_number, usual)) or all(map(is_number, names))
+    own = names if len(names) == 1 else matches(names, TEXT_NAME)
+    if nameless and len(usual) == 1 and own:
+        return own
+    if 2 * len(set(names) & set(known_columns(options))) > max(len(names), 4):  # Its terms.
+        return []
+    raise Mismatch(
+        f"the model reads its text from {show(usual)}, but the columns are {show(names)}. "
+        "Pass text= (--text) to read other columns, or header=False (--no-header) if there is no "
+        "header"
+    )
+
+
+def _name_labels(columns: dict[str, pa.Array]) -> bool:
+    """Whether the columns hold the names of labels, and are not one label each."""
+    contents = {name: content_of(column) for name, column in columns.items()}
+    if len(columns) == 1:
+        [(name, content)] = contents.items()
+        is_ticked = content is Content.TICKS and fold(name) not in LABEL_NAMES + RARER_LABEL_NAMES
+        return content is not Content.FLAGS and not is_ticked
+    if any(pa.types.is_nested(column.type) for column in columns.values()):
+        return True
+    words = [cells.words(column, name).to_pylist() for name, column in columns.items()]
+    filled = [name for name, own in zip(columns, words, strict=True) if any(own)]
+    # Slots such as tag1, tag2 and tag3 give a row each name once. Flags repeat theirs.
+    rows = [list(filter(None, row)) for row in zip(*words, strict=True)]
+    repeats = sum(len(set(row)) < len(row) for row in rows)
+    are_names = all(contents[name] not in (*_NUMERIC, Content.TICKS) for name in filled)
+    return bool(filled) and are_names and 10 * repeats < len(rows)
+
+
+def _named_labels(names: list[str], options: Options) -> tuple[list[str], str | None]:
+    """The columns that `labels=` means, and the field that it names in them, as in genres.name."""
+    if options.labels is None and options.usual_labels:
+        return _named_labels(names, options._replace(labels=options.usual_labels))
+    wanted = as_list(options.labels) if isinstance(options.labels, str | list | tuple) else []
+    if len(wanted) == 1 and not matches(names, wanted[0]):
+        column, _, field = str(wanted[0]).partition(".")
+        if field and (found := matches(names, column)):
+            return found, field
+    return _label_columns(names, options), None
+
+
+def _label_columns(names: list[str], options: Options) -> list[str]:
+    labels = options.labels
+    if isinstance(labels, os.PathLike):
+        raise Mismatch("a Mulan XML file names ARFF's labels; for a table, name the columns")
+    # Beside text that is given by number, a number is a column too. Otherwise it is a count.
+    by_number = any(map(is_number, as_list(options.text)))
+    if isinstance(labels, int | Integral) and not (by_number and labels >= 0):
+        count = int(labels)
+        if not 0 < abs(count) < len(names):
+            raise Mismatch(f"a label count of {count} does not split the columns {show(names)}")
+        return names[:count] if count > 0 else names[count:]
+    try:
+        return select(names, labels, "labels=")
+    except Mismatch:
+        if options.needs_labels:
+            raise
+        return []
+
+
+def _plain_labels(free: dict[str, Content], has_text: bool, options: Options) -> list[str]:
+    like = options.like
+    features, labels = (set(like.feature_names), set(like.label_names)) if like else (set(), set())
+    free = {n: content for n, content in free.items() if n not in features and not is_id_name(n)}
+    usual = [name for name in free if fold(name) in LABEL_NAMES]
+    kinds = (Content.FLAGS,) if usual else (Content.FLAGS, Content.TICKS)
+    flags = [name for name, content in free.items() if content in kinds]
+    if not usual and not flags:
+        usual = [name for name in free if fold(name) in RARER_LABEL_NAMES]
+    if known := [name for name in free if name in labels and free[name] in _NUMERIC + kinds]:
+        return list(dict.fromkeys(known + flags))
+    if len(usual) == 1 and not set(flags) - set(usual):
+        return usual
+    if flags and not usual:
+        has_text = has_text or Content.PROSE in free.values() or TEXT_NAME in map(fold, free)
+        if has_text and Content.NUMBERS not in free.values():
+            return flags
+        # Class1 to Class14, say, beside other columns that are all of other names.
+        stems = {name: fold(name).rstrip("0123456789") for name in free}
+        if len(flags) > 1 and flags == [name for name in free if stems[name] == stems[flags[0]]]:
+            return flags
+    if not options.needs_labels:
+        return usual[:1]
+    raise Mismatch(
+        f"which of the columns {show(list(free))} are the labels? Those with only 0 and 1 are "
+        f"{show(flags)}. Pass labels= (--labels) with names, a glob or a count. If there is no "
+        "header, pass numbers from 0, as in text=0, labels=1"
+    )
+
+
+def _known_features(free: dict[str, Content], options: Options) -> list[str]:
+    """The columns from which the features of `like` were made."""
+    known = known_columns(options)
+    found = [name for name in free if name in known]
+    # A vocabulary may happen to hold a few columns' names.
+    has_text = Content.PROSE in free.values() or TEXT_NAME in map(fold, free)
+    return (
+        []
+        if has_text and 2 * len(found) < len({name.partition("=")[0] for name in known})
+        else found
+    )
+
+
+def _plain_text(free: dict[str, Content]) -> list[str]:
+    if named := [name for name in free if fold(name) == TEXT_NAME]:
+        return named
+    free = {name: content for name, content in free.items() if not is_id_name(name)}
+    prose = [name for name, content in free.items() if content is Content.PROSE]
+    numeric = [name for name, content in free.items() if content in _NUMERIC]
+    if len(prose) > 1 or (prose and numeric):
+        raise Mismatch(
+            f"the columns of text are {show(prose)}, and those of numbers are {show(numeric)}. "
+            "Pass text= (--text) or features= (--features) with the ones to learn from"
+        )
+    return prose
+
+
+def _plain_features(
+    free: dict[str, Content], columns: dict[str, pa.Array], source: str
+) -> list[str]:
+    skipped = {
+        name for name, content in free.items() if content is Content.OTHER or is_id_name(name)
+    }
+    first = next(iter(columns))
+    if first in free and first not in skipped and is_counter(columns[first]):
+        skipped.add(first)
+    features = [name for name in free if name not in skipped]
+    if not features:
+        raise Mismatch(
+            f"no column is plainly text or a feature among {show(list(free))}; "
+            "pass text= (--text) or features= (--features)"
+        )
+    if named := [name for name in free if name in skipped and not is_unnamed(name)]:
+        message = f"{source}: identifiers, dates and nested columns are left out: {show(named)}"
+        warnings.warn(message, stacklevel=2)
+    return features
+
+
+def _nominal(features: dict[str, pa.Array], options: Options) -> list[str]:
+    if nested := [name for name, column in features.items() if pa.types.is_nested(column.type)]:
+        raise Mismatch(f"{show(nested)} holds nested values; a feature needs a column of its own")
+    known = known_columns(options)
+    return [
+        name
+        for name, column in features.items()
+        if (known[name] if name in known else is_nominal(column))
+    ]
+
+
+def given_columns(options: Options) -> list[Column]:
+    """The names, globs and numbers that the user or a model gave."""
+    given = [*as_list(options.text), *options.usual_text]
+    given += as_list(options.features) + as_list(options.id)
+    if isinstance(options.labels, str | list | tuple):
+        given += as_list(options.labels)
+    return given
+
+
+def known_columns(options: Options) -> dict[str, bool]:
+    """The columns that the features of `like` may come from, and whether each is nominal."""
+    names = options.like.feature_names if options.like else ()
+    return {name.partition("=")[0]: True for name in names} | dict.fromkeys(names, False)

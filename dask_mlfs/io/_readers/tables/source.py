@@ -1,0 +1,126 @@
+"""From the tables of one source to a dataset, whatever their format."""
+
+import unicodedata
+import warnings
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from operator import attrgetter
+from typing import Protocol, TypeVar
+
+import pyarrow as pa
+
+from dask_mlfs.io._dataset import Dataset
+from dask_mlfs.io._errors import BadLine, ReadError
+from dask_mlfs.io._files import File
+from dask_mlfs.io._readers.common.interface import Options
+from dask_mlfs.io._readers.common.parsing import Part
+from dask_mlfs.io._readers.common.splitting import KnownLines
+from dask_mlfs.io._readers.common.stacking import Getter, Kind, assemble
+from dask_mlfs.io._readers.tables.columns import Mismatch, fold, respell, show
+from dask_mlfs.io._readers.tables.labels.names import settle_labels
+from dask_mlfs.io._readers.tables.labels.repeats import gather_repeated_rows
+from dask_mlfs.io._readers.tables.nominal import plan_expansion
+from dask_mlfs.io._readers.tables.roles import Roles, assign_roles, known_columns
+
+_MOST_DENSE_VALUES = 100
+
+
+class Table(Protocol):
+    """A file whose columns are known."""
+
+    @property
+    def file(self) -> File: ...
+
+    @property
+    def names(self) -> list[str]: ...
+
+    def sample(self) -> pa.Table:
+        """The first rows, which no block size changes."""
+
+
+Opened = TypeVar("Opened", bound=Table)
+# Each table comes with its own names for `Roles.columns`.
+Parse = Callable[[list[tuple[Opened, list[str]]], Roles, Options], list[Part]]
+
+
+def read_tables(
+    files: Sequence[File],
+    options: Options,
+    open_table: Callable[[File, Options], Opened],
+    parse: Parse[Opened],
+) -> Dataset:
+    tables = []
+    for file in files:
+        with _blaming(file):
+            table = open_table(file, options)
+            if repeated := [name for name, n in Counter(table.names).items() if n > 1]:
+                raise Mismatch(f"more than one column is named {show(repeated)}")
+        if table.names:
+            tables.append(table)
+    if not tables:
+        raise ReadError(files[0].name, None, "the file is empty")
+
+    for first in tables:
+        with _blaming(first.file):
+            if len(sample := first.sample()):
+                break
+    with _blaming(first.file):
+        if not len(sample):
+            raise Mismatch(f"no row follows the header, which has {show(first.names)}")
+        sample = sample.rename_columns(respell(first.names, _known_names(options)))
+        roles = assign_roles(sample, options, first.file.name)
+        parts = parse([(table, _own_names(table, roles)) for table in tables], roles, options)
+        kind, feature_names, features = _settle_features(parts, roles, options)
+        labels = settle_labels(parts, roles, options)
+        for names in (feature_names, labels.names):
+            _warn_of_twins(names, first.file)
+        data = assemble(parts, kind, feature_names, labels.names, features, labels.get)
+        if roles.text and labels.one_a_row and not any(part.unlabelled for part in parts):
+            data = gather_repeated_rows(data, must_differ=options.label_separator is None)
+    field = f".{roles.field}" if roles.field else ""
+    label_columns = [name + field for name in roles.tags] or roles.flags
+    return replace(data, text_columns=roles.text or None, label_columns=label_columns or None)
+
+
+@contextmanager
+def _blaming(file: File) -> Iterator[None]:
+    try:
+        yield
+    except Mismatch as error:
+        raise ReadError(file.name, None, str(error)) from None
+    except BadLine as bad:
+        raise KnownLines(file, 1).locate(bad) from None
+
+
+def _warn_of_twins(names: list[str], file: File) -> None:
+    """Names are kept as typed, so a slip of the hand makes a column of its own."""
+    forms = {name: fold(unicodedata.normalize("NFKC", name)).rstrip(".") for name in names}
+    uses = Counter(forms.values())
+    if twins := sorted((name for name in names if uses[forms[name]] > 1), key=forms.__getitem__):
+        message = f"{file.name}: these names are nearly the same, and are kept apart: {show(twins)}"
+        warnings.warn(message, stacklevel=2)
+
+
+def _known_names(options: Options) -> list[str]:
+    labels = options.like.label_names if options.like else ()
+    return [*known_columns(options), *labels, *options.usual_text, *options.usual_labels]
+
+
+def _own_names(table: Table, roles: Roles) -> list[str]:
+    own = dict(zip(respell(table.names, roles.columns), table.names, strict=True))
+    if lacking := [name for name in roles.columns if name not in own]:
+        cause = f"it lacks {show(lacking)} of the first file; its columns are {show(table.names)}"
+        raise ReadError(table.file.name, None, cause)
+    return [own[name] for name in roles.columns]
+
+
+def _settle_features(
+    parts: list[Part], roles: Roles, options: Options
+) -> tuple[Kind, list[str], Getter]:
+    if not roles.nominal:
+        return "text" if roles.text else "dense", roles.features, attrgetter("X")
+    expansion = plan_expansion(roles, [part.summary for part in parts], options.like is not None)
+    wide = len(expansion.names) - len(roles.features) > _MOST_DENSE_VALUES
+    return "sparse" if wide else "dense", expansion.names, expansion.apply
