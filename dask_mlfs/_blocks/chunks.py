@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dask_mlfs._blocks.graph import Lazy, call, tree
-from dask_mlfs._core.arrays.cleaning import Place
+from dask_mlfs._core.arrays.cleaning import ChunkPosition
 from dask_mlfs._core.arrays.csr import slice_rows, stack_rows
 
 
@@ -23,10 +23,10 @@ class Chunks(NamedTuple):
         assert self.lengths is not None
         return np.cumsum([0, *self.lengths]).tolist()
 
-    def places(self) -> "Chunks":
-        """The `Place` of each chunk."""
+    def positions(self) -> "Chunks":
+        """The `ChunkPosition` of each chunk."""
         starts = [None] * len(self.parts) if self.lengths is None else self.bounds[:-1]
-        return Chunks([Place(*each) for each in enumerate(starts)], self.lengths)
+        return Chunks([ChunkPosition(*each) for each in enumerate(starts)], self.lengths)
 
     def only(self, positions: Sequence[int]) -> "Chunks":
         """Some of the chunks."""

@@ -46,7 +46,7 @@ class Source(NamedTuple):
         return self.empty.shape[1] if self.empty.ndim == 2 else None
 
 
-class Labels(NamedTuple):
+class LabelSource(NamedTuple):
     """Y as int8 CSR chunks."""
 
     chunks: Chunks
@@ -113,7 +113,7 @@ def open_texts(X: Any) -> Source:
     return source
 
 
-def open_labels(Y: Any) -> Labels:
+def open_labels(Y: Any) -> LabelSource:
     """Y as checked chunks of label indicators."""
     if Y is None:
         raise ValueError("Fitting requires y to be passed, but the target y is None.")
@@ -129,7 +129,7 @@ def open_labels(Y: Any) -> Labels:
         raise ValueError(f"Y has {source.width:,} labels, and needs from 1 to {MAX_LABELS:,}.")
     names = getattr(Y, "columns", [f"y{label}" for label in range(source.width)])
     dtype = source.empty.dtype if source.empty.dtype.kind in "biuf" else np.dtype(np.int8)
-    return Labels(
+    return LabelSource(
         _checked(clean_labels, source), np.array(list(map(str, names)), object), None, dtype
     )
 
@@ -140,7 +140,7 @@ def open_weights(weights: Any, X: Chunks) -> Chunks:
     if source.width is not None:
         raise ValueError(f"sample_weight must be 1-D, but it has {source.width} column(s).")
     _, chunks = aligned(X, source.chunks, names=("X", "sample_weight"))
-    return map_chunks(clean_weights, chunks, chunks.places())
+    return map_chunks(clean_weights, chunks, chunks.positions())
 
 
 def aligned(*inputs: Chunks, names: Sequence[str] = ("X", "Y", "ids")) -> list[Chunks]:
@@ -186,7 +186,7 @@ def deliver_lazily(chunks: Chunks, like: Source, empty: Matrix) -> Any:
 
 
 def _checked(clean: Callable[..., Matrix], source: Source) -> Chunks:
-    chunks = map_chunks(clean, source.chunks, source.chunks.places())
+    chunks = map_chunks(clean, source.chunks, source.chunks.positions())
     # What is in memory already is checked, and sent to a cluster, once for all passes.
     return chunks if source.lazy else chunks._replace(parts=persist(chunks.parts, "checking"))
 
@@ -207,9 +207,9 @@ def _holds_classes(column: Matrix) -> bool:
     return not issparse(column) and not set(column.ravel().tolist()) <= {-1, 0, 1}
 
 
-def _open_classes(y: Chunks, dtype: np.dtype[Any]) -> Labels:
+def _open_classes(y: Chunks, dtype: np.dtype[Any]) -> LabelSource:
     tally = Reduction(count_classes, lambda parts: sum(parts, Counter()))
-    [counts] = compute([map_reduce(tally, y, y.places())], "finding classes")
+    [counts] = compute([map_reduce(tally, y, y.positions())], "finding classes")
     if len({isinstance(each, str) for each in counts}) > 1:
         raise ValueError("y mixes text and numbers as classes. Use one or the other.")
     columns = classes = np.array(sorted(counts), dtype)
@@ -217,4 +217,4 @@ def _open_classes(y: Chunks, dtype: np.dtype[Any]) -> Labels:
         # Two classes are one label. Names have no order that means anything, so take the rarer.
         named_and_rarer = isinstance(classes[0], str) and counts[classes[0]] < counts[classes[1]]
         columns = classes[:1] if named_and_rarer else classes[1:]
-    return Labels(map_chunks(indicate_classes, y, share(columns)), columns, classes, dtype)
+    return LabelSource(map_chunks(indicate_classes, y, share(columns)), columns, classes, dtype)

@@ -59,16 +59,18 @@ def keep(values: Iterable[Lazy], title: str) -> list[Lazy]:
     On a cluster, they all go to files if any does.
     An iterator is drawn from a few values at a time, so it may stream a file of any size.
     """
-    room = capacity()
-    budget = min(_MOST_IN_MEMORY, room.threads * room.memory // 32)
+    resources = capacity()
+    budget = min(_MOST_IN_MEMORY, resources.threads * resources.memory // 32)
     pending = iter(values)
     kept: list[Lazy] = []
-    while budget > 0 and (wave := list(islice(pending, 4 * room.threads))):
+    while budget > 0 and (wave := list(islice(pending, 4 * resources.threads))):
         kept += persist(wave, title)
         budget -= sum(compute([call(size_of, value) for value in kept[-len(wave) :]], title))
 
     spool, is_shared = None, False
-    while wave := list(islice(pending, None if isinstance(values, Sequence) else 4 * room.threads)):
+    while wave := list(
+        islice(pending, None if isinstance(values, Sequence) else 4 * resources.threads)
+    ):
         if not spool:
             spool = _Spool()
             is_shared = workers_see(spool.folder)

@@ -35,10 +35,10 @@ def keep_in_large_chunks(X: Any, Y: Any) -> tuple[Any, Any]:
 
 
 def _joined(chunks: Chunks) -> Chunks:
-    room = capacity()
-    most = len(chunks.parts) // (_CHUNKS_FOR_A_THREAD * room.threads)
+    resources = capacity()
+    most = len(chunks.parts) // (_CHUNKS_FOR_A_THREAD * resources.threads)
     if most < 2 or chunks.lengths is None:
         return chunks
     [nbytes] = compute([call(size_of, chunks.parts[int(np.argmax(chunks.lengths))])], "keeping")
-    step = np.clip(min(_LARGE_CHUNK, room.memory // 40) // nbytes, 1, most)
+    step = np.clip(min(_LARGE_CHUNK, resources.memory // 40) // nbytes, 1, most)
     return chunks.recut(np.add.reduceat(chunks.lengths, range(0, len(chunks.parts), step)).tolist())

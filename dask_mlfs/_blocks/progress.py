@@ -49,7 +49,7 @@ def track_cluster(client: Any, futures: list[Any], title: str) -> None:
     from distributed.diagnostics.progressbar import TextProgressBar
     from tqdm.auto import tqdm
 
-    class Feed(TextProgressBar):
+    class Follower(TextProgressBar):
         def _draw_bar(self, remaining: int, all: int, **_: Any) -> None:
             bar.total = all
             bar.update(all - remaining - bar.n)
@@ -58,7 +58,7 @@ def track_cluster(client: Any, futures: list[Any], title: str) -> None:
             """The bar clears itself."""
 
     with tqdm(**_style(title)) as bar:
-        Feed(futures, scheduler=client.scheduler.address)
+        Follower(futures, scheduler=client.scheduler.address)
 
 
 def _style(title: str) -> dict[str, Any]:

@@ -95,7 +95,7 @@ def capacity(here: bool = False) -> Capacity:
     return Capacity(threads, _local_memory() // threads)
 
 
-def require_room(nbytes: float, what: str, advice: str, on_workers: bool = False) -> None:
+def require_memory(nbytes: float, what: str, advice: str, on_workers: bool = False) -> None:
     """Refuse early what this process, or else each worker too, would have to hold and cannot."""
     limits = {"this process has": _local_memory()}
     if on_workers and ambient_client():

@@ -24,7 +24,7 @@ class _Recipe:
     tasks: dict[Key, Any]
 
 
-class Feed(NamedTuple):
+class ChunkInput(NamedTuple):
     """How a task comes by one chunk."""
 
     source: Lazy | _Recipe
@@ -34,11 +34,11 @@ class Feed(NamedTuple):
     """The bytes that the task holds for this chunk from its start."""
 
 
-def detach(chunks: Sequence[Lazy], sizes: Sequence[int]) -> list[Feed]:
+def detach(chunks: Sequence[Lazy], sizes: Sequence[int]) -> list[ChunkInput]:
     """Detach each chunk that shares no work with another, and does not lie on a worker already."""
     graph = graph_of(chunks)
     owners: dict[Key, int] = {}
-    tangled: set[int] = set()
+    sharing: set[int] = set()
     traced = []
     for number, chunk in enumerate(chunks):
         tasks, stored, pending = {}, set(), [chunk.key]
@@ -48,30 +48,32 @@ def detach(chunks: Sequence[Lazy], sizes: Sequence[int]) -> list[Feed]:
             if not inputs and not dask.core.istask(graph.get(key)):
                 stored.add(key)
             elif owners.setdefault(key, number) != number:
-                tangled |= {number, owners[key]}
+                sharing |= {number, owners[key]}
             elif key not in tasks:
                 tasks[key] = graph[key]
                 pending += inputs
         traced.append((tasks, stored))
 
     uses = Counter(key for _, stored in traced for key in stored)
-    feeds = []
+    chunk_inputs = []
     for number, (tasks, stored) in enumerate(traced):
         chunk = chunks[number]
         own = [graph.get(key) for key in stored if uses[key] < len(chunks)]
         on_worker = any(isinstance(each, TaskRef) for each in own) or not stored <= graph.keys()
-        if number in tangled or on_worker or not tasks:
-            feeds.append(Feed(chunk, {}, sizes[number]))
+        if number in sharing or on_worker or not tasks:
+            chunk_inputs.append(ChunkInput(chunk, {}, sizes[number]))
         else:
             needs = {key: Lazy(key, {key: graph[key]}) for key in stored}
-            feeds.append(Feed(_Recipe(chunk.key, tasks), needs, _bytes_in([*own, *tasks.values()])))
-    return feeds
+            chunk_inputs.append(
+                ChunkInput(_Recipe(chunk.key, tasks), needs, _bytes_in([*own, *tasks.values()]))
+            )
+    return chunk_inputs
 
 
-def stream(function: Callable[..., Any], feeds: Sequence[Feed], *args: Any) -> Lazy:
+def stream(function: Callable[..., Any], chunk_inputs: Sequence[ChunkInput], *args: Any) -> Lazy:
     """Call `function` later, in one task, with an iterator over the chunks and then `args`."""
-    needs = {key: value for feed in feeds for key, value in feed.needs.items()}
-    sources = [feed.source for feed in feeds]
+    needs = {key: value for chunk_input in chunk_inputs for key, value in chunk_input.needs.items()}
+    sources = [chunk_input.source for chunk_input in chunk_inputs]
     return call(_stream, function, sources, tuple(needs), list(needs.values()), *args)
 
 

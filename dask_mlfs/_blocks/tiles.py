@@ -19,7 +19,7 @@ import numpy as np
 from dask_mlfs._blocks.chunks import Chunks, add_fields, map_chunks
 from dask_mlfs._blocks.graph import Lazy, call, tree
 from dask_mlfs._blocks.run import Capacity, compute
-from dask_mlfs._blocks.streams import Feed, detach, stream
+from dask_mlfs._blocks.streams import ChunkInput, detach, stream
 
 _LARGEST_TILE = 32 * 2**20
 _CACHED_TILE = 2**22
@@ -79,12 +79,12 @@ def cut_table(
 ) -> list[range]:
     """Ranges of a table's rows that make good tiles: enough for all threads, and none large."""
     cached = max(_CACHED_TILE, _LEAST_TILE_ROWS * row_bytes) if in_cache else _LARGEST_TILE
-    tile_bytes = min(tile_room(n_tables * n_rows * row_bytes, capacity, per_thread), cached)
+    tile_bytes = min(tile_budget(n_tables * n_rows * row_bytes, capacity, per_thread), cached)
     step = max(-(-tile_bytes // row_bytes), 1)
     return [range(start, min(start + step, n_rows)) for start in range(0, n_rows, step)]
 
 
-def tile_room(table_bytes: float, capacity: Capacity, per_thread: int = 2) -> int:
+def tile_budget(table_bytes: float, capacity: Capacity, per_thread: int = 2) -> int:
     """The bytes of a good tile."""
     shared_out = max(int(table_bytes) // (per_thread * capacity.threads), _SMALLEST_TILE)
     return min(shared_out, _LARGEST_TILE, capacity.memory // _TILE_SHARE)
@@ -93,7 +93,7 @@ def tile_room(table_bytes: float, capacity: Capacity, per_thread: int = 2) -> in
 def sum_tiles(tiles: Sequence[Tile], chunk_bytes: Sequence[int], capacity: Capacity) -> list[Sweep]:
     """Each tile's total, in order, by sweep. Finish one sweep before the next."""
     sizes = [tile.nbytes for tile in tiles]
-    at_once = min(_BATCH_TO_TABLE * sum(sizes), input_room(capacity))
+    at_once = min(_BATCH_TO_TABLE * sum(sizes), input_budget(capacity))
     if len(chunk_bytes) == 1 or sum(chunk_bytes) <= at_once:
         return [partial(_count_whole, {tile: tile.chunks for tile in tiles})]
     sweeps = pack(tiles, sizes, capacity.memory // _SWEEP_SHARE)
@@ -112,12 +112,12 @@ def gather_tiles(
         gathered = zip(groups, map(narrow, groups), strict=True)
         return _count_whole({tile: rows for group, rows in gathered for tile in group})
 
-    groups = pack(list(row_bytes), list(row_bytes.values()), input_room(capacity))
+    groups = pack(list(row_bytes), list(row_bytes.values()), input_budget(capacity))
     starts = range(0, len(groups), capacity.threads)
     return [partial(sweep, groups[start : start + capacity.threads]) for start in starts]
 
 
-def input_room(capacity: Capacity) -> int:
+def input_budget(capacity: Capacity) -> int:
     """The most bytes of chunks that one task holds at once."""
     return min(capacity.memory // _HELD_SHARE, _MOST_HELD)
 
@@ -144,10 +144,10 @@ def _count_in_batches(
     tiles: list[Tile], chunk_bytes: Sequence[int], capacity: Capacity
 ) -> dict[Tile, Lazy]:
     sources = list({id(tile.chunks): tile.chunks for tile in tiles}.values())
-    feeds = detach(map_chunks(_together, *sources).parts, chunk_bytes)
+    chunk_inputs = detach(map_chunks(_together, *sources).parts, chunk_bytes)
     steps = [_Step(tile.start, tile.add, tile.merge, sources.index(tile.chunks)) for tile in tiles]
     table_bytes = max(sum(tile.nbytes for tile in tiles), 1)
-    batches = list(_batches(feeds, chunk_bytes, table_bytes, capacity))
+    batches = list(_batches(chunk_inputs, chunk_bytes, table_bytes, capacity))
     n_lanes = capacity.threads * max(capacity.memory // _SWEEP_SHARE // table_bytes, 1)
     lanes = []
     for lane in np.array_split(np.arange(len(batches)), min(n_lanes, len(batches))):
@@ -163,15 +163,15 @@ def _count_in_batches(
 
 
 def _batches(
-    feeds: list[Feed], chunk_bytes: Sequence[int], table_bytes: int, capacity: Capacity
-) -> Iterator[list[Feed]]:
+    chunk_inputs: list[ChunkInput], chunk_bytes: Sequence[int], table_bytes: int, capacity: Capacity
+) -> Iterator[list[ChunkInput]]:
     """Runs of about equal size, as many for each thread, cut again where they would not fit."""
     ends = np.cumsum(chunk_bytes)
     rounds = -(-ends[-1] // (_BATCH_TO_TABLE * table_bytes * capacity.threads))
     numbers = ((ends - np.divide(chunk_bytes, 2)) / ends[-1] * rounds * capacity.threads) // 1
-    for run in np.split(np.arange(len(feeds)), np.flatnonzero(np.diff(numbers)) + 1):
-        own = [feeds[position] for position in run]
-        yield from pack(own, [feed.held for feed in own], input_room(capacity))
+    for run in np.split(np.arange(len(chunk_inputs)), np.flatnonzero(np.diff(numbers)) + 1):
+        own = [chunk_inputs[position] for position in run]
+        yield from pack(own, [chunk_input.held for chunk_input in own], input_budget(capacity))
 
 
 def _count_tile(start: Callable[[], Any], add: Callable[..., None], chunks: list[Any]) -> Any:
@@ -199,12 +199,12 @@ def _join_lists(parts: list[list[Any]]) -> list[Any]:
     return [value for part in parts for value in part]
 
 
-def pack(items: Sequence[Any], sizes: Sequence[float], room: float) -> list[list[Any]]:
-    """Runs of items that fit in `room`. An item that does not is a run of its own."""
+def pack(items: Sequence[Any], sizes: Sequence[float], budget: float) -> list[list[Any]]:
+    """Runs of items that fit in `budget`. An item that does not is a run of its own."""
     runs: list[list[Any]] = []
     used = 0.0
     for item, size in zip(items, sizes, strict=True):
-        if not runs or used + size > room:
+        if not runs or used + size > budget:
             runs.append([])
             used = 0
         runs[-1].append(item)

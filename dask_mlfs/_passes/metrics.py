@@ -11,7 +11,7 @@ from dask_mlfs._blocks.chunks import Chunks, Reduction, add_fields, map_reduce, 
 from dask_mlfs._blocks.graph import share
 from dask_mlfs._blocks.inputs import aligned
 from dask_mlfs._blocks.run import compute
-from dask_mlfs._core.arrays.cleaning import Place, count_classes, indicate_classes
+from dask_mlfs._core.arrays.cleaning import ChunkPosition, count_classes, indicate_classes
 from dask_mlfs._core.arrays.csr import Array, Matrix, to_dense
 from dask_mlfs._core.classification.metrics import RankTally, SetTally, tally_ranks, tally_sets
 
@@ -40,7 +40,7 @@ def tally(
 
     def read(inputs: dict[str, Chunks]) -> Tallies | None:
         chunks = [inputs.get(name) for name in named]
-        places = inputs["Y_true"].places()
+        places = inputs["Y_true"].positions()
         total = map_reduce(
             Reduction(_tally, _merge), *chunks, places, share(classes), top, ties_in_order
         )
@@ -62,7 +62,7 @@ def _tally(
     scores: Matrix | None,
     predicted: Matrix | None,
     Y: csr_array,
-    place: Place,
+    position: ChunkPosition,
     classes: Array | None,
     top: Sequence[int],
     ties_in_order: bool,
@@ -72,7 +72,7 @@ def _tally(
         return None
     counts: Counter[Any] = Counter()
     if predicted is not None and classes is not None:
-        counts = count_classes(predicted, place)
+        counts = count_classes(predicted, position)
         if any(isinstance(each, str) != isinstance(classes[0], str) for each in counts):
             raise ValueError("Y_true and Y_pred mix text and numbers as classes.")
         predicted = indicate_classes(predicted, classes)

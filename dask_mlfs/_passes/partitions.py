@@ -6,10 +6,10 @@ import numpy as np
 
 from dask_mlfs._blocks.chunks import Chunks, listed, map_chunks, n_rows
 from dask_mlfs._blocks.graph import Lazy, call, tree
-from dask_mlfs._blocks.inputs import Labels, Source, require_same_rows
+from dask_mlfs._blocks.inputs import LabelSource, Source, require_same_rows
 from dask_mlfs._blocks.run import compute
 from dask_mlfs._core.arrays.csr import Array, Matrix, stack_rows
-from dask_mlfs._passes.survey import Corpus, Strata, count_positives, survey_strata
+from dask_mlfs._passes.survey import Strata, SurveyedData, count_positives, survey_strata
 
 
 class Partitioned(NamedTuple):
@@ -22,25 +22,27 @@ class Partitioned(NamedTuple):
     chunk_bytes: list[int]
 
 
-def split(corpus: Corpus, n_partitions: int | Literal["chunks"], seed: int) -> list[Partitioned]:
-    """All the chunks dealt into partitions, or each chunk that has rows as a partition alone."""
-    if n_partitions == "chunks" and corpus.lazy:
-        X, Y, zeros, *_ = as_one(corpus)
+def split(
+    data: SurveyedData, n_partitions: int | Literal["chunks"], seed: int
+) -> list[Partitioned]:
+    """All the chunks divided into partitions, or each chunk that has rows as a partition alone."""
+    if n_partitions == "chunks" and data.lazy:
+        X, Y, zeros, *_ = as_one(data)
         return [
-            Partitioned(X.only([i]), Y.only([i]), zeros.only([i]), 1, [corpus.chunk_bytes[i]])
-            for i in np.flatnonzero(corpus.lengths).tolist()
+            Partitioned(X.only([i]), Y.only([i]), zeros.only([i]), 1, [data.chunk_bytes[i]])
+            for i in np.flatnonzero(data.lengths).tolist()
         ]
     if n_partitions == 1 or n_partitions == "chunks":
-        return [as_one(corpus)]
-    assert corpus.strata is not None
-    partitions = corpus.strata.deal(n_partitions, seed).recut(corpus.lengths)
-    return [Partitioned(corpus.X, corpus.Y, partitions, n_partitions, corpus.chunk_bytes)]
+        return [as_one(data)]
+    assert data.strata is not None
+    partitions = data.strata.assign_partitions(n_partitions, seed).recut(data.lengths)
+    return [Partitioned(data.X, data.Y, partitions, n_partitions, data.chunk_bytes)]
 
 
-def as_one(corpus: Corpus) -> Partitioned:
+def as_one(data: SurveyedData) -> Partitioned:
     """All the rows as one partition."""
-    zeros = Chunks([call(np.zeros, length, np.int32) for length in corpus.lengths], corpus.lengths)
-    return Partitioned(corpus.X, corpus.Y, zeros, 1, corpus.chunk_bytes)
+    zeros = Chunks([call(np.zeros, length, np.int32) for length in data.lengths], data.lengths)
+    return Partitioned(data.X, data.Y, zeros, 1, data.chunk_bytes)
 
 
 def gather(data: Chunks, partitions: Chunks, partition: int) -> Lazy:
@@ -67,19 +69,23 @@ def draw_rows(data: Chunks, size: int, seed: int) -> Chunks | None:
     return Chunks([rows - start for rows, start in zip(by_chunk, bounds, strict=False)])
 
 
-def shuffle(sources: list[Source], labels: Labels, n_partitions: int, seed: int) -> list[Chunks]:
+def shuffle(
+    sources: list[Source], labels: LabelSource, n_partitions: int, seed: int
+) -> list[Chunks]:
     """Each source with its rows moved, so that its chunks are the partitions."""
     Y = labels.chunks
     measured = [listed(map_chunks(n_rows, chunks)) for chunks in (Y, *(s.chunks for s in sources))]
     strata, label_lengths, *lengths = compute(
         [survey_strata(Y, count_positives(Y)), *measured], "finding strata"
     )
-    dealt = Strata(Y._replace(lengths=label_lengths), *strata).deal(n_partitions, seed)
+    assigned = Strata(Y._replace(lengths=label_lengths), *strata).assign_partitions(
+        n_partitions, seed
+    )
     sizes = [len(range(first, sum(label_lengths), n_partitions)) for first in range(n_partitions)]
     shuffled = []
     for source, own_lengths in zip(sources, lengths, strict=True):
         require_same_rows(own_lengths, label_lengths)
-        partitions = dealt.recut(own_lengths)
+        partitions = assigned.recut(own_lengths)
         parts = [gather(source.chunks, partitions, each) for each in range(n_partitions)]
         shuffled.append(Chunks(parts, sizes))
     return shuffled

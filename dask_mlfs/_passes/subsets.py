@@ -39,13 +39,13 @@ def mark(masks: Chunks) -> Subset:
     return Subset(masks, list(map(int, sizes)))
 
 
-def deal_folds(Y: Chunks, n_folds: int, seed: int) -> Chunks:
+def assign_folds(Y: Chunks, n_folds: int, seed: int) -> Chunks:
     """The fold of each row, from the indicators Y alone, and the same for any chunking."""
     wanted = [survey_strata(Y, count_positives(Y)), listed(map_chunks(n_rows, Y))]
     strata, lengths = compute(wanted, "finding strata")
     if sum(lengths) < n_folds:
         raise ValueError(f"Cannot make {n_folds} folds of {sum(lengths)} sample(s).")
-    return Strata(Y._replace(lengths=lengths), *strata).deal(n_folds, seed)
+    return Strata(Y._replace(lengths=lengths), *strata).assign_partitions(n_folds, seed)
 
 
 def hold_out(folds: Chunks, fold: int) -> tuple[Subset, Subset]:

@@ -16,31 +16,37 @@ from dask_mlfs._blocks.chunks import (
     n_rows,
 )
 from dask_mlfs._blocks.graph import Lazy, call, share
-from dask_mlfs._blocks.inputs import Labels, Source, require_same_rows
+from dask_mlfs._blocks.inputs import LabelSource, Source, require_same_rows
 from dask_mlfs._blocks.run import compute
 from dask_mlfs._core.arrays.columns import Columns, describe_columns, merge_columns
 from dask_mlfs._core.arrays.csr import Array, take_columns, to_csr
 from dask_mlfs._core.arrays.distinct import Distinct, distinct_rows, merge_distinct
-from dask_mlfs._core.arrays.levels import QUANTILE_SAMPLE, Levels, find_levels, ungraded
-from dask_mlfs._core.arrays.strata import Deck, count_strata, deal, pack_label_sets, rank_labels
+from dask_mlfs._core.arrays.levels import QUANTILE_SAMPLE, Levels, find_levels, unbinned
+from dask_mlfs._core.arrays.strata import (
+    StrataOrder,
+    assign_partitions,
+    count_strata,
+    pack_label_sets,
+    rank_labels,
+)
 
 
 class Strata(NamedTuple):
-    """Y in its own chunks, with what it takes to deal them apart from each other."""
+    """Y in its own chunks, with what each needs to find its rows' partitions alone."""
 
     Y: Chunks
     rarity: Array
     counts: Array
     """(chunks, L + 1)"""
 
-    def deal(self, n_partitions: int, seed: int) -> Chunks:
+    def assign_partitions(self, n_partitions: int, seed: int) -> Chunks:
         """The partition of each row."""
         earlier = Chunks(list(self.counts.cumsum(axis=0) - self.counts))
-        deck = Deck(self.rarity, np.r_[0, self.counts.sum(axis=0).cumsum()])
-        return map_chunks(deal, self.Y, earlier, share(deck), n_partitions, seed)
+        order = StrataOrder(self.rarity, np.r_[0, self.counts.sum(axis=0).cumsum()])
+        return map_chunks(assign_partitions, self.Y, earlier, share(order), n_partitions, seed)
 
 
-class Corpus(NamedTuple):
+class SurveyedData(NamedTuple):
     """X and Y as aligned CSR chunks of known lengths, and what the first read found."""
 
     X: Chunks
@@ -59,7 +65,7 @@ class Corpus(NamedTuple):
     lazy: bool
     """Whether the chunks are the user's. Those of data in memory depend on the machine."""
     memo: dict[Any, Any]
-    """What later passes found, for the selectors that share this corpus."""
+    """What later passes found, for the selectors that share this data."""
     for_tagger: bool = False
     """Whether the features are terms for a classifier, which too few hurt more than too many."""
 
@@ -71,7 +77,7 @@ class Corpus(NamedTuple):
     def n_features(self) -> int:
         return len(self.columns.present)
 
-    def narrow(self, features: Array) -> "Corpus":
+    def narrow(self, features: Array) -> "SurveyedData":
         """The same rows with only some `features`, which are ascending. It takes no read."""
         columns = Columns(self.n_rows, *(field[features] for field in self.columns[1:]))
         sample = self.sample._replace(rows=take_columns(self.sample.rows, features))
@@ -86,15 +92,17 @@ class Corpus(NamedTuple):
         )
 
 
-def survey(features: Source, labels: Labels, stratify: bool = False, grade: bool = True) -> Corpus:
+def survey(
+    features: Source, labels: LabelSource, stratify: bool = False, bin_values: bool = True
+) -> SurveyedData:
     """Read X and Y once. They are read apart, because until now their chunks need not match.
 
-    Scorers that only add up values need no feature to be graded, and so no sample.
+    Scorers that only add up values need no feature to be binned, and so no sample.
     """
     X = map_chunks(to_csr, features.chunks)
     columns = map_reduce(Reduction(describe_columns, merge_columns), X)
     sampling = [partial(step, limit=QUANTILE_SAMPLE) for step in (distinct_rows, merge_distinct)]
-    sample = map_reduce(Reduction(*sampling), X) if grade else share(None)
+    sample = map_reduce(Reduction(*sampling), X) if bin_values else share(None)
     positives = count_positives(labels.chunks)
     wanted = [listed(map_chunks(_size, X)), listed(map_chunks(n_rows, labels.chunks))]
     most_labels = map_reduce(Reduction(_most_labels, max), labels.chunks)
@@ -107,14 +115,14 @@ def survey(features: Source, labels: Labels, stratify: bool = False, grade: bool
     lengths = [length for length, _ in sizes]
     require_same_rows(lengths, label_lengths)
     Y = labels.chunks._replace(lengths=label_lengths)
-    return Corpus(
+    return SurveyedData(
         X._replace(lengths=lengths),
         Y.recut(lengths),
         lengths,
         [nbytes for _, nbytes in sizes],
         described,
         sampled,
-        find_levels(described, sampled) if grade else ungraded(described),
+        find_levels(described, sampled) if bin_values else unbinned(described),
         counts,
         most,
         Strata(Y, *strata[0]) if stratify else None,

@@ -7,7 +7,7 @@ import pyarrow as pa
 from dask_mlfs._blocks.chunks import Chunks, listed, map_chunks
 from dask_mlfs._blocks.graph import call, tree
 from dask_mlfs._blocks.run import compute
-from dask_mlfs._core.text.terms import Counted
+from dask_mlfs._core.text.terms import TermCounts
 from dask_mlfs._core.text.vocabulary import merge_term_tallies, prune_terms, tally_terms
 
 _CHUNKS_PER_BUCKET = 64
@@ -34,5 +34,5 @@ def find_vocabulary(
     return pa.concat_tables(tables).sort_by("term"), sizes
 
 
-def _n_documents(counted: Counted) -> int:
+def _n_documents(counted: TermCounts) -> int:
     return int(counted.counts.shape[0])

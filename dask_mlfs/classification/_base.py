@@ -23,7 +23,14 @@ from dask_mlfs._blocks.estimator import (
     require_varying_labels,
 )
 from dask_mlfs._blocks.graph import share
-from dask_mlfs._blocks.inputs import Labels, aligned, deliver, open_features, open_labels, open_rows
+from dask_mlfs._blocks.inputs import (
+    LabelSource,
+    aligned,
+    deliver,
+    open_features,
+    open_labels,
+    open_rows,
+)
 from dask_mlfs._blocks.run import compute
 from dask_mlfs._core.arrays.cleaning import indicate_classes
 from dask_mlfs._core.arrays.csr import Array, Matrix, stack_rows
@@ -144,7 +151,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         """Set the attributes that `_model` needs."""
 
     @abstractmethod
-    def _model(self) -> decisions.Model:
+    def _model(self) -> decisions.LabelScoreModel:
         """What workers need to score rows."""
 
     def _open(self, X: Any, y: Any) -> Training:
@@ -223,7 +230,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         flipped = bool(self.label_names_[0] == self.classes_[0])
         return decisions.Classes(self.classes_, flipped, self.thresholds_[0])
 
-    def _open_known(self, y: Any) -> Labels:
+    def _open_known(self, y: Any) -> LabelSource:
         """Other rows' labels, in the columns of the fit."""
         labels = open_labels(in_order(y, self.label_names_))
         if self.multilabel_ and labels.classes is None and len(labels.names) == len(self.classes_):

@@ -16,7 +16,7 @@ from dask_mlfs._core.classification.chain import Chain, Foreign, Linear, Neighbo
 from dask_mlfs._passes.classification import chain
 from dask_mlfs._passes.classification.linear import Profile, profile_rows, standardize
 from dask_mlfs._passes.classification.training import Training
-from dask_mlfs._passes.survey import Corpus, survey
+from dask_mlfs._passes.survey import SurveyedData, survey
 from dask_mlfs.classification._base import Classifier, Fit
 
 BASES: tuple[str, ...] = ("svm", "knn", "nb", "vote")
@@ -93,32 +93,32 @@ class ChainClassifier(Classifier):
             self.svm_weights_ = chain.train_svm(training, profile, *self._scale(training, profile))
         if self.base == "svm":
             return Fit(0.5)
-        corpus = survey(training.features, training.labels, stratify=self.base != "nb")
+        data = survey(training.features, training.labels, stratify=self.base != "nb")
         if self.base != "nb":
-            self._fit_in_memory(corpus, not issparse(training.features.empty), seed)
+            self._fit_in_memory(data, not issparse(training.features.empty), seed)
         if self.base in ("nb", "vote"):
-            levels = find_levels(corpus.columns, corpus.sample, MAX_LEVELS)
-            self.bayes_weights_ = chain.train_bayes(corpus._replace(levels=levels))
+            levels = find_levels(data.columns, data.sample, MAX_LEVELS)
+            self.bayes_weights_ = chain.train_bayes(data._replace(levels=levels))
             self.bayes_levels_ = tuple(levels)
         return Fit(0.5)
 
-    def _fit_in_memory(self, corpus: Corpus, dense: bool, seed: int) -> None:
-        step = chain.sampling_step(corpus, self.max_rows, self.base in BASES, dense)
-        self.n_rows_used_ = -(-corpus.n_rows // step)
+    def _fit_in_memory(self, data: SurveyedData, dense: bool, seed: int) -> None:
+        step = chain.sampling_step(data, self.max_rows, self.base in BASES, dense)
+        self.n_rows_used_ = -(-data.n_rows // step)
         if step > 1 and not self.max_rows:
             warnings.warn(
                 f"The chain trains on a stratified sample of {self.n_rows_used_:,} of the "
-                f"{corpus.n_rows:,} rows, as nearest neighbours cost time for each. Set max_rows "
+                f"{data.n_rows:,} rows, as nearest neighbours cost time for each. Set max_rows "
                 "to "
                 'choose the size, or use base="svm" or "nb" for all rows.',
                 stacklevel=6,
             )
-        X, Y = chain.gather_rows(corpus, step, seed)
+        X, Y = chain.gather_rows(data, step, seed)
         if self.base in ("knn", "vote"):
             self.neighbours_, self.neighbour_labels_ = compute([X, Y], "gathering")
         if self.base not in BASES:
             self.dense_input_ = dense
-            self.estimators_ = chain.train_foreign(corpus, X, Y, _seeded(self.base, seed), dense)
+            self.estimators_ = chain.train_foreign(data, X, Y, _seeded(self.base, seed), dense)
 
     def _scale(self, training: Training, profile: Profile) -> tuple[Scaling, float, float]:
         """For the SVM: a scaling, the rows' mean squared length after it, and the cost."""

@@ -7,7 +7,7 @@ import numpy as np
 from dask_mlfs._blocks.chunks import map_chunks
 from dask_mlfs._blocks.estimator import check_count, check_number, check_option
 from dask_mlfs._blocks.graph import share
-from dask_mlfs._blocks.run import require_room
+from dask_mlfs._blocks.run import require_memory
 from dask_mlfs._core.arrays.csr import Array
 from dask_mlfs._core.arrays.distances import index_points, scale_columns
 from dask_mlfs._core.classification import mlm
@@ -22,7 +22,7 @@ from dask_mlfs._passes.classification.mlm import (
     tune,
 )
 from dask_mlfs._passes.classification.training import Training
-from dask_mlfs._passes.selection.scoring import Request, score_corpus
+from dask_mlfs._passes.selection.scoring import Request, score_all_rows
 from dask_mlfs._passes.survey import survey
 from dask_mlfs.classification._base import Classifier, Fit
 
@@ -119,7 +119,7 @@ class MLMLMClassifier(Classifier):
         )
         self.n_tuning_rows_ = sample.tuning_X.shape[0]
         needed = 8 * self.n_references_ * (1.5 * self.n_references_ + 3 * self.n_label_sets_)
-        require_room(needed, f"{self.n_references_:,} reference points", "Lower n_references.")
+        require_memory(needed, f"{self.n_references_:,} reference points", "Lower n_references.")
 
         points = index_points(self.references_)
         self.alpha_ = find_alpha(self.references_, points)
@@ -158,9 +158,9 @@ class MLMLMClassifier(Classifier):
         if np.ndim(self.feature_weights):
             weights = np.asarray(self.feature_weights, float)
         else:
-            corpus = survey(training.features, training.labels)
-            request = Request([find_scorer(self.feature_weights)], corpus.n_features)
-            weights = np.sqrt(score_corpus(corpus, request, seed).by_feature.clip(0))
+            data = survey(training.features, training.labels)
+            request = Request([find_scorer(self.feature_weights)], data.n_features)
+            weights = np.sqrt(score_all_rows(data, request, seed).by_feature.clip(0))
         if (
             weights.shape != (self.n_features_in_,)
             or not (np.isfinite(weights) & (weights >= 0)).all()

@@ -5,7 +5,7 @@ from numbers import Integral, Real
 import numpy as np
 from sklearn.utils import check_scalar
 
-from dask_mlfs.datasets._corpus import GeneratedDataset, Planted, plan_corpus, zipf
+from dask_mlfs.datasets._planting import GeneratedDataset, Planted, plan_rows, zipf
 
 
 def make_matrix(
@@ -83,7 +83,7 @@ def make_matrix(
         redundant=redundant.copy(),
         redundant_sources=rng.choice(relevant, n_redundant, replace=False),
     )
-    corpus = plan_corpus(
+    planned = plan_rows(
         background,
         planted,
         n_samples=n_samples,
@@ -96,7 +96,7 @@ def make_matrix(
     feature_names = [f"term{column}" for column in range(n_features)]
     label_names = [f"label{column}" for column in range(n_labels)]
     return GeneratedDataset(
-        corpus.count_matrix(), corpus.label_matrix(), feature_names, label_names, *planted
+        planned.count_matrix(), planned.label_matrix(), feature_names, label_names, *planted
     )
 
 

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 
 from dask_mlfs._blocks.arrays import to_array
 from dask_mlfs._blocks.graph import call
-from dask_mlfs.datasets._corpus import GeneratedDataset, Planted, plan_corpus, zipf
+from dask_mlfs.datasets._planting import GeneratedDataset, Planted, plan_rows, zipf
 from dask_mlfs.datasets._words import NEUTRAL, TOPICS
 
 _SENTENCE = (
@@ -82,7 +82,7 @@ def make_text(
         redundant=np.searchsorted(_VOCABULARY, words.redundant),
         redundant_sources=np.searchsorted(_VOCABULARY, words.redundant_sources),
     )
-    corpus = plan_corpus(
+    planned = plan_rows(
         _background(),
         columns,
         n_samples=n_samples,
@@ -92,13 +92,15 @@ def make_text(
         chunk_rows=chunk_rows,
         rng=np.random.default_rng(random_state),
     )
-    Y = corpus.label_matrix()
+    Y = planned.label_matrix()
     if vectorized:
-        return GeneratedDataset(corpus.count_matrix(), Y, list(_VOCABULARY), list(TOPICS), *columns)
+        return GeneratedDataset(
+            planned.count_matrix(), Y, list(_VOCABULARY), list(TOPICS), *columns
+        )
     chunks = [
-        call(_write_documents, *chunk) for chunk in zip(corpus.counts, corpus.rows, strict=True)
+        call(_write_documents, *chunk) for chunk in zip(planned.counts, planned.rows, strict=True)
     ]
-    documents = to_array(chunks, corpus.lengths, np.empty(0, object), None)
+    documents = to_array(chunks, planned.lengths, np.empty(0, object), None)
     return GeneratedDataset(documents, Y, [], list(TOPICS), *words)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from dask_mlfs._core.arrays.csr import Array
 from dask_mlfs._core.selection.ranking import best_first
-from dask_mlfs._passes.survey import Corpus
+from dask_mlfs._passes.survey import SurveyedData
 from dask_mlfs.selection._base import Selector, automatic_count
 
 ALL = "all"
@@ -31,10 +31,10 @@ class Baseline(Selector):
     def _check_parameters(self) -> None:
         """`compare` has checked the rule."""
 
-    def _rank(self, corpus: Corpus, k: int | None, seed: int) -> tuple[Array, Array, int]:
-        scores = corpus.columns.present.astype(float)
+    def _rank(self, data: SurveyedData, k: int | None, seed: int) -> tuple[Array, Array, int]:
+        scores = data.columns.present.astype(float)
         if self.rule == "random":
             # The rows seed it too. One draw for all folds would look perfectly stable.
-            rows = crc32(scores.tobytes() + corpus.positives.tobytes())
-            scores = np.random.default_rng([seed, rows]).random(corpus.n_features)
-        return scores, best_first(scores), k or automatic_count(corpus)
+            rows = crc32(scores.tobytes() + data.positives.tobytes())
+            scores = np.random.default_rng([seed, rows]).random(data.n_features)
+        return scores, best_first(scores), k or automatic_count(data)

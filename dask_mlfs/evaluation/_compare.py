@@ -29,7 +29,13 @@ from dask_mlfs.selection import Selector, make_selector
 from dask_mlfs.selection._together import fit_selectors
 from dask_mlfs.tagging import make_vectorizer
 from dask_mlfs.tagging._defaults import takes_overlapping_terms
-from dask_mlfs.tagging._fit import HoldOut, Rows, fit_classifier, plan_hold_out, with_rescaling
+from dask_mlfs.tagging._fit import (
+    HoldOut,
+    LabelledRows,
+    fit_classifier,
+    plan_hold_out,
+    with_rescaling,
+)
 from dask_mlfs.text import TextVectorizer
 
 Methods = dict[str, Selector | None]
@@ -196,7 +202,7 @@ def _try(classifier: Any, selection: _Selection, plan: HoldOut, fold: Fold) -> d
     """A classifier's measures and times on the selected features."""
 
     def fit() -> Pipeline:
-        rows, made_by = Rows(fold.X_train, fold.Y_train), fold.vectorizer
+        rows, made_by = LabelledRows(fold.X_train, fold.Y_train), fold.vectorizer
         fit_classifier(classifier, selection.front, selection.pilots, rows, plan.held_out, made_by)
         return make_pipeline(*with_rescaling(selection.front, made_by), classifier)
 

@@ -32,16 +32,16 @@ def describe(X: Any, Y: Any) -> Description:
     >>> mlfs.describe([[2, 1], [2, 0]], [[1, 1], [0, 1]]).cardinality
     1.5
     """
-    corpus = survey(open_features(X), open_labels(Y))
-    used = corpus.positives[corpus.positives > 0]
+    data = survey(open_features(X), open_labels(Y))
+    used = data.positives[data.positives > 0]
     return Description(
-        n_samples=corpus.n_rows,
-        n_features=corpus.n_features,
-        n_labels=len(corpus.positives),
-        cardinality=float(used.sum() / corpus.n_rows),
+        n_samples=data.n_rows,
+        n_features=data.n_features,
+        n_labels=len(data.positives),
+        cardinality=float(used.sum() / data.n_rows),
         imbalance=float((used.max() / used).mean()) if len(used) else 1.0,
-        n_unused_labels=len(corpus.positives) - len(used),
-        n_nonzero=int(corpus.columns.present.sum()),
-        n_constant_features=int((~corpus.columns.varying).sum()),
-        label_counts=corpus.positives,
+        n_unused_labels=len(data.positives) - len(used),
+        n_nonzero=int(data.columns.present.sum()),
+        n_constant_features=int((~data.columns.varying).sum()),
+        label_counts=data.positives,
     )

@@ -40,7 +40,7 @@ def folds_of(
     """
     splitter = MultilabelStratifiedKFold(n_folds, random_state)
     Y = keep_collection(Y)
-    dealt, labels = splitter._deal(Y), open_rows(Y)
+    assigned, labels = splitter._assign_folds(Y), open_rows(Y)
     tokens = None
     if vectorizer and open_rows(X).width is None:
         tokens = tokenize(vectorizer, open_texts(X))
@@ -48,11 +48,11 @@ def folds_of(
         tokens = undo_weighting(vectorizer, open_features(X))
     features = tokens.texts if tokens else open_rows(keep_collection(X))
     rows = _with_lengths(tokens.counted) if tokens else features.chunks
-    rows, dealt = aligned(rows, dealt)
+    rows, assigned = aligned(rows, assigned)
     features = features._replace(chunks=rows)
     labels = labels._replace(chunks=aligned(rows, labels.chunks)[1])
     for fold in range(n_folds):
-        train, test = hold_out(dealt, fold)
+        train, test = hold_out(assigned, fold)
         Y_train, Y_test = train.take(labels), test.take(labels)
         if tokens:
             X_train, X_test, fitted = tokens.vectorize(train, test)

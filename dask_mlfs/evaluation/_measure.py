@@ -10,7 +10,7 @@ from dask_mlfs._blocks.chunks import Chunks, map_chunks
 from dask_mlfs._blocks.containers import in_order
 from dask_mlfs._blocks.estimator import check_count, check_option
 from dask_mlfs._blocks.graph import share
-from dask_mlfs._blocks.inputs import Labels, open_labels, open_rows
+from dask_mlfs._blocks.inputs import LabelSource, open_labels, open_rows
 from dask_mlfs._core.arrays.cleaning import indicate_classes
 from dask_mlfs._core.arrays.csr import Array
 from dask_mlfs._core.classification.metrics import SetTally
@@ -79,7 +79,7 @@ def measure(
     return summarize(names, sets, ranks, top, zero_division, convention)
 
 
-def _open_truth(Y: Any, classes: Any) -> Labels:
+def _open_truth(Y: Any, classes: Any) -> LabelSource:
     """Unlike in fitting, each of two classes is a label: macro averages need both."""
     labels = open_labels(Y)
     if labels.classes is None:
@@ -92,7 +92,7 @@ def _open_truth(Y: Any, classes: Any) -> Labels:
     return labels._replace(chunks=chunks, names=classes, classes=classes)
 
 
-def _open_predictions(Y: Any, truth: Labels) -> Chunks:
+def _open_predictions(Y: Any, truth: LabelSource) -> Chunks:
     source = open_rows(Y)
     width = len(truth.names) if truth.classes is None else None
     if source.width != width:
@@ -100,7 +100,7 @@ def _open_predictions(Y: Any, truth: Labels) -> Chunks:
     return source.chunks if width is None else open_labels(Y).chunks
 
 
-def _open_scores(scores: Any, truth: Labels) -> Chunks:
+def _open_scores(scores: Any, truth: LabelSource) -> Chunks:
     source = open_rows(scores)
     if source.width != len(truth.names):
         hint = "" if truth.classes is None else " If Y_true lacks some classes, pass classes=."

@@ -18,13 +18,13 @@ from dask_mlfs._blocks.inputs import (
 )
 from dask_mlfs._blocks.run import compute
 from dask_mlfs._core.arrays.csr import Array, stack_rows
-from dask_mlfs._passes.subsets import deal_folds, hold_out
+from dask_mlfs._passes.subsets import assign_folds, hold_out
 
 
 class MultilabelStratifiedKFold(BaseCrossValidator):
     """Folds of equal size that share out rare labels evenly. Use it as `cv` in scikit-learn.
 
-    Each row belongs to the stratum of its rarest label, and each stratum is dealt evenly. The
+    Each row belongs to the stratum of its rarest label, and each stratum is shared out evenly. The
     folds depend on the values of Y and the seed, and not on containers or chunks.
 
     Parameters
@@ -57,7 +57,9 @@ class MultilabelStratifiedKFold(BaseCrossValidator):
         group_of_row: Any = slice(None)
         if groups is not None:
             y, group_of_row = _by_group(y, groups)
-        folds = np.concatenate(compute(self._deal(y).parts, "dealing folds"))[group_of_row]
+        folds = np.concatenate(compute(self._assign_folds(y).parts, "assigning folds"))[
+            group_of_row
+        ]
         for fold in range(self.n_splits):
             yield np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
 
@@ -65,8 +67,8 @@ class MultilabelStratifiedKFold(BaseCrossValidator):
         """The number of folds."""
         return self.n_splits
 
-    def _deal(self, Y: Any) -> Chunks:
-        return deal_folds(open_labels(Y).chunks, self.n_splits, draw_seed(self.random_state))
+    def _assign_folds(self, Y: Any) -> Chunks:
+        return assign_folds(open_labels(Y).chunks, self.n_splits, draw_seed(self.random_state))
 
 
 def _by_group(y: Any, groups: Any) -> tuple[csr_array, Array]:
@@ -108,7 +110,7 @@ def train_test_split(
     splitter = MultilabelStratifiedKFold(n_splits, random_state)
     if check_count(fold, "fold", least=0) >= n_splits:
         raise ValueError(f"fold must be from 0 to {n_splits - 1}, not {fold}.")
-    folds = splitter._deal(Y)
+    folds = splitter._assign_folds(Y)
     sources = open_rows(X), open_rows(Y)
     labels = sources[1].chunks._replace(lengths=folds.lengths)
     *data, folds = aligned(sources[0].chunks, labels, folds)

@@ -19,7 +19,7 @@ from dask_mlfs._blocks.chunks import Chunks, map_chunks
 from dask_mlfs._blocks.graph import call
 from dask_mlfs._blocks.inputs import aligned, open_features, open_labels, open_rows
 from dask_mlfs._blocks.run import compute
-from dask_mlfs._core.arrays.csr import Array, Matrix, assemble
+from dask_mlfs._core.arrays.csr import Array, Matrix, wrap_csr
 from dask_mlfs.io._align_terms import heeded_stop_words
 from dask_mlfs.io._atomic import whole_or_nothing
 from dask_mlfs.io._dataset import Dataset
@@ -32,8 +32,8 @@ _MANIFEST = "manifest.json"
 _FEATURES = "features.parquet"
 
 
-class _Table(NamedTuple):
-    """One Parquet file of a store."""
+class _ParquetFile(NamedTuple):
+    """One Parquet file of a prepared corpus."""
 
     fs: AbstractFileSystem
     path: str
@@ -68,18 +68,18 @@ class _Table(NamedTuple):
         pa.default_memory_pool().release_unused()
 
 
-def write_store(data: Dataset, location: Location, *, overwrite: bool = False) -> None:
+def write_prepared(data: Dataset, location: Location, *, overwrite: bool = False) -> None:
     """Write each chunk as a shard, from the worker that holds it."""
     features = open_features(data.X)
     ids = [] if data.ids is None else [open_rows(data.ids).chunks]
     chunks = aligned(features.chunks, open_labels(data.Y).chunks, *ids)
-    with whole_or_nothing(location, overwrite=overwrite, folder=True, is_ours=is_store) as (
+    with whole_or_nothing(location, overwrite=overwrite, folder=True, is_ours=is_prepared) as (
         fs,
         path,
     ):
         shards = Chunks([_shard(fs, path, number) for number in range(len(chunks[0].parts))])
         lengths = compute(map_chunks(_write_shard, shards, *chunks).parts, "writing")
-        _Table(fs, posixpath.join(path, _FEATURES)).write({"name": data.feature_names})
+        _ParquetFile(fs, posixpath.join(path, _FEATURES)).write({"name": data.feature_names})
         manifest = {
             "format": FORMAT,
             "version": VERSION,
@@ -96,10 +96,10 @@ def write_store(data: Dataset, location: Location, *, overwrite: bool = False) -
         fs.pipe_file(posixpath.join(path, _MANIFEST), json.dumps(manifest, indent=1).encode())
 
 
-def read_store(location: Location) -> Dataset | None:
+def read_prepared(location: Location) -> Dataset | None:
     """The prepared corpus at `location`, lazily, or None if that is something else."""
     fs, path = fsspec.url_to_fs(os.fspath(location))
-    if not is_store(fs, path):
+    if not is_prepared(fs, path):
         return None
     name = posixpath.join(path, _MANIFEST)
     try:
@@ -117,19 +117,19 @@ def read_store(location: Location) -> Dataset | None:
     raise ReadError(name, None, cause)
 
 
-def is_store(fs: AbstractFileSystem, path: str) -> bool:
+def is_prepared(fs: AbstractFileSystem, path: str) -> bool:
     """Whether a folder is a prepared corpus, of any version, whole or damaged."""
     manifest = posixpath.join(path, _MANIFEST)
     return not fs.isfile(path) and fs.isfile(manifest) and FORMAT.encode() in fs.head(manifest)
 
 
-def _shard(fs: AbstractFileSystem, path: str, number: int) -> _Table:
-    return _Table(fs, posixpath.join(path, f"part-{number:06d}.parquet"))
+def _shard(fs: AbstractFileSystem, path: str, number: int) -> _ParquetFile:
+    return _ParquetFile(fs, posixpath.join(path, f"part-{number:06d}.parquet"))
 
 
 def _open(fs: AbstractFileSystem, path: str, manifest: dict[str, Any]) -> Dataset:
     lengths, width, labels = manifest["shard_rows"], manifest["n_features"], manifest["label_names"]
-    with _Table(fs, posixpath.join(path, _FEATURES)).read(["name"], width) as [names]:
+    with _ParquetFile(fs, posixpath.join(path, _FEATURES)).read(["name"], width) as [names]:
         feature_names = names.to_pylist()
     shards = [(_shard(fs, path, number), length) for number, length in enumerate(lengths)]
 
@@ -150,7 +150,7 @@ def _open(fs: AbstractFileSystem, path: str, manifest: dict[str, Any]) -> Datase
     )
 
 
-def _write_shard(shard: _Table, X: Matrix, Y: csr_array, ids: Array | None = None) -> int:
+def _write_shard(shard: _ParquetFile, X: Matrix, Y: csr_array, ids: Array | None = None) -> int:
     columns = {"labels": _lists(Y.indptr, Y.indices)}
     if issparse(X):
         columns["indices"] = _lists(X.indptr, X.indices.astype(np.int32, copy=False))
@@ -172,26 +172,26 @@ def _flat(lists: pa.Array) -> Array:
 
 
 def _csr(values: Array, indices: pa.Array, width: int) -> csr_array:
-    matrix = assemble(values, _flat(indices), indices.offsets.to_numpy().copy(), width)
+    matrix = wrap_csr(values, _flat(indices), indices.offsets.to_numpy().copy(), width)
     matrix.check_format()
     return matrix
 
 
-def _read_sparse(shard: _Table, n_rows: int, width: int) -> csr_array:
+def _read_sparse(shard: _ParquetFile, n_rows: int, width: int) -> csr_array:
     with shard.read(["indices", "values"], n_rows) as (indices, values):
         return _csr(_flat(values), indices, width)
 
 
-def _read_dense(shard: _Table, n_rows: int, width: int) -> Array:
+def _read_dense(shard: _ParquetFile, n_rows: int, width: int) -> Array:
     with shard.read(["values"], n_rows) as [values]:
         return _flat(values).reshape(n_rows, width)
 
 
-def _read_labels(shard: _Table, n_rows: int, width: int) -> csr_array:
+def _read_labels(shard: _ParquetFile, n_rows: int, width: int) -> csr_array:
     with shard.read(["labels"], n_rows) as [labels]:
         return _csr(np.ones(len(labels.flatten()), np.int8), labels, width)
 
 
-def _read_ids(shard: _Table, n_rows: int, _: None) -> Array:
+def _read_ids(shard: _ParquetFile, n_rows: int, _: None) -> Array:
     with shard.read(["id"], n_rows) as [ids]:
         return ids.to_numpy(zero_copy_only=False)

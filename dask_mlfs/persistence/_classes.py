@@ -46,9 +46,9 @@ from dask_mlfs.text import TextVectorizer
 
 _NAMES = PLAIN_KINDS + "O"
 _LEVELS = (
-    indices("graded", below="M"),
-    floats("graded cuts"),
-    integers("graded"),
+    indices("binned", below="M"),
+    floats("binned cuts"),
+    integers("binned"),
     array("biuf", "M"),
     array("biuf", "M"),
 )

@@ -15,7 +15,7 @@ from dask_mlfs._blocks.graph import share
 from dask_mlfs._blocks.inputs import deliver
 from dask_mlfs._blocks.run import compute
 from dask_mlfs._core.arrays.columns import describe_columns, merge_columns
-from dask_mlfs._core.arrays.csr import Array, Matrix, assemble, take_columns, to_csr
+from dask_mlfs._core.arrays.csr import Array, Matrix, take_columns, to_csr, wrap_csr
 
 
 class _Wrapped(TransformerMixin):
@@ -102,4 +102,4 @@ def _scale(X: Matrix, kept: Array, shift: Array, span: Array) -> Matrix:
 def _in_every_row(values: Array, n_rows: int) -> csr_array:
     row = to_csr(values[None])
     indptr = np.arange(n_rows + 1) * row.nnz
-    return assemble(np.tile(row.data, n_rows), np.tile(row.indices, n_rows), indptr, len(values))
+    return wrap_csr(np.tile(row.data, n_rows), np.tile(row.indices, n_rows), indptr, len(values))

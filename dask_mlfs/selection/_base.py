@@ -25,7 +25,7 @@ from dask_mlfs._core.arrays.csr import Array, Matrix
 from dask_mlfs._core.selection.ranking import ranking
 from dask_mlfs._passes.selection.marginal import count_for_rare
 from dask_mlfs._passes.selection.shared import Plan
-from dask_mlfs._passes.survey import Corpus, survey
+from dask_mlfs._passes.survey import SurveyedData, survey
 from dask_mlfs.selection._served import correlate, strongest_labels
 
 if TYPE_CHECKING:
@@ -72,8 +72,8 @@ class Selector(_LazyTransform, SelectorMixin, BaseEstimator):
         y : the same, of shape (N, L) with 0/1 or -1/+1, or of shape (N,) with classes
         """
         features, labels = self._open(X), open_labels(y)
-        corpus = survey(features, labels, self._stratifies(), self._grades())
-        self._fit_corpus(corpus, labels.names, draw_seed(self.random_state))
+        data = survey(features, labels, self._stratifies(), self._needs_bins())
+        self._fit_surveyed(data, labels.names, draw_seed(self.random_state))
         return self
 
     def report(
@@ -129,7 +129,7 @@ class Selector(_LazyTransform, SelectorMixin, BaseEstimator):
         """Refuse bad parameters before any data is read."""
 
     @abstractmethod
-    def _rank(self, corpus: Corpus, k: int | None, seed: int) -> tuple[Array, Array, int]:
+    def _rank(self, data: SurveyedData, k: int | None, seed: int) -> tuple[Array, Array, int]:
         """Scores, all features from best to worst, and how many to keep. No `k` means "auto"."""
 
     def _open(self, X: Any) -> Source:
@@ -138,21 +138,21 @@ class Selector(_LazyTransform, SelectorMixin, BaseEstimator):
         _requested_count(self.n_features_to_select, self.n_features_in_)
         return features
 
-    def _fit_corpus(self, corpus: Corpus, label_names: Array, seed: int) -> None:
+    def _fit_surveyed(self, data: SurveyedData, label_names: Array, seed: int) -> None:
         k = _requested_count(self.n_features_to_select, self.n_features_in_)
-        require_varying_labels(corpus.positives, corpus.n_rows)
+        require_varying_labels(data.positives, data.n_rows)
         self.label_names_ = label_names
-        self.scores_, order, self.n_features_ = self._rank(corpus, k, seed)
-        self.ranking_ = ranking(order, corpus.columns.varying)
+        self.scores_, order, self.n_features_ = self._rank(data, k, seed)
+        self.ranking_ = ranking(order, data.columns.varying)
 
-    def _plan(self, corpus: Corpus, seed: int) -> Plan | None:
+    def _plan(self, data: SurveyedData, seed: int) -> Plan | None:
         """The scores that `_rank` will ask for, if other selectors could share their read."""
         return None
 
     def _stratifies(self) -> bool:
         return False
 
-    def _grades(self) -> bool:
+    def _needs_bins(self) -> bool:
         return True
 
     def _get_support_mask(self) -> Array:
@@ -168,12 +168,12 @@ class Selector(_LazyTransform, SelectorMixin, BaseEstimator):
         return tags
 
 
-def automatic_count(corpus: Corpus, wanted: int | None = None) -> int:
+def automatic_count(data: SurveyedData, wanted: int | None = None) -> int:
     """`wanted`, or else a fifth of the features that vary, or more if rare features add to them."""
-    varying = int(corpus.columns.varying.sum())
-    fewest = USUAL_MOST if corpus.for_tagger else _FEWEST_AUTOMATIC
+    varying = int(data.columns.varying.sum())
+    fewest = USUAL_MOST if data.for_tagger else _FEWEST_AUTOMATIC
     count = max(min(varying // 5, USUAL_MOST) if wanted is None else wanted, fewest)
-    return max(min(varying, max(count, count_for_rare(corpus, count))), 1)
+    return max(min(varying, max(count, count_for_rare(data, count))), 1)
 
 
 def _requested_count(wanted: Any, n_features: int) -> int | None:

@@ -14,7 +14,7 @@ from dask_mlfs._core.selection.redundancy import Choice, choose_pairwise
 from dask_mlfs._passes.selection.gram import measure_candidates
 from dask_mlfs._passes.selection.marginal import count_for_rare, marginal_gains
 from dask_mlfs._passes.selection.shared import Plan
-from dask_mlfs._passes.survey import Corpus
+from dask_mlfs._passes.survey import SurveyedData
 from dask_mlfs.selection._base import USUAL_MOST, automatic_count
 from dask_mlfs.selection._ensemble import PAPER_SCORERS, EnsembleSelector
 from dask_mlfs.selection._served import strongest_labels, strongest_only
@@ -39,7 +39,7 @@ class DMMCEFS(EnsembleSelector):
     scorers : list
         Each as for `FilterSelector`. The default is the paper's five.
     n_partitions : int or "chunks"
-        Partitions to deal the rows into; fewer are used if they would hold under 10 rows. With
+        Partitions to divide the rows into; fewer are used if they would hold under 10 rows. With
         "chunks", each chunk of a Dask X is one, and data in memory is a single one.
     redundancy : {"conditional", "pairwise"}
         "conditional" takes, each time, the candidate that explains most about the labels given
@@ -166,46 +166,46 @@ class DMMCEFS(EnsembleSelector):
         if self.max_candidates is not None:
             check_count(self.max_candidates, "max_candidates")
 
-    def _plan(self, corpus: Corpus, seed: int) -> Plan | None:
-        return None if self._n_screened(corpus) else super()._plan(corpus, seed)
+    def _plan(self, data: SurveyedData, seed: int) -> Plan | None:
+        return None if self._n_screened(data) else super()._plan(data, seed)
 
-    def _n_screened(self, corpus: Corpus) -> int | None:
+    def _n_screened(self, data: SurveyedData) -> int | None:
         """How many features the scorers see, if a table of all of them would be large."""
         built_in = all(isinstance(scorer, str) for scorer in self.scorers)
         wanted = 2 * max(self.max_candidates or _USUAL_CANDIDATES, self.list_length or 0)
-        cells = corpus.n_features * len(corpus.positives)
-        large = cells > _LARGE_TABLE and corpus.n_features > 2 * wanted
+        cells = data.n_features * len(data.positives)
+        large = cells > _LARGE_TABLE and data.n_features > 2 * wanted
         return wanted if self.redundancy == "conditional" and built_in and large else None
 
-    def _rank(self, corpus: Corpus, k: int | None, seed: int) -> tuple[Array, Array, int]:
+    def _rank(self, data: SurveyedData, k: int | None, seed: int) -> tuple[Array, Array, int]:
         conditional = self.redundancy == "conditional"
         # This comes first, so that its read serves the screen too.
-        for_rare = 0 if k else count_for_rare(corpus, above=USUAL_MOST)
+        for_rare = 0 if k else count_for_rare(data, above=USUAL_MOST)
         most = min(k or USUAL_MOST, USUAL_MOST) if conditional else k or max(for_rare, USUAL_MOST)
-        choice = self._weigh_and_choose(corpus, most, seed)
+        choice = self._weigh_and_choose(data, most, seed)
         picks, dropped = self.candidates_[choice.kept], choice.redundant_with >= 0
-        scores = np.zeros(corpus.n_features)
+        scores = np.zeros(data.n_features)
         scores[picks] = choice.scores
-        self.redundant_with_ = np.full(corpus.n_features, -1)
+        self.redundant_with_ = np.full(data.n_features, -1)
         stand_ins = self.candidates_[choice.redundant_with[dropped]]
         self.redundant_with_[self.candidates_[dropped]] = stand_ins
 
         if k is None:
-            k = automatic_count(corpus, choice.n_useful)
-            if not (conditional and (k > USUAL_MOST or corpus.for_tagger)):
-                k = max(min(k, int(corpus.columns.varying.sum() - dropped.sum())), 1)
+            k = automatic_count(data, choice.n_useful)
+            if not (conditional and (k > USUAL_MOST or data.for_tagger)):
+                k = max(min(k, int(data.columns.varying.sum() - dropped.sum())), 1)
         if conditional and k > USUAL_MOST:
-            return scores, self._continue(corpus, picks, k, scores), k
+            return scores, self._continue(data, picks, k, scores), k
         rest = _without(best_first(self.global_weights_), picks)
         redundant_last = np.argsort(self.redundant_with_[rest] >= 0, kind="stable")
         return scores, np.r_[picks, rest[redundant_last]], k
 
-    def _continue(self, corpus: Corpus, picks: Array, k: int, scores: Array) -> Array:
+    def _continue(self, data: SurveyedData, picks: Array, k: int, scores: Array) -> Array:
         """All the features, with those after the `picks` by their gain alone. It fills `scores`.
 
         Redundant ones count too: among thousands of terms, a classifier gains from the overlap.
         """
-        gains = marginal_gains(corpus)[0]
+        gains = marginal_gains(data)[0]
         rest = _without(best_first(gains.by_feature), picks)
         later = rest[: k - len(picks)]
         own = gains.by_feature[later]
@@ -215,42 +215,42 @@ class DMMCEFS(EnsembleSelector):
         self.best_labels_ = gains.best_label
         return np.r_[picks, rest]
 
-    def _weigh_and_choose(self, corpus: Corpus, k: int, seed: int) -> Choice:
+    def _weigh_and_choose(self, data: SurveyedData, k: int, seed: int) -> Choice:
         """Run both layers and then the rule, on the features that pass the screen if any."""
-        features = np.arange(corpus.n_features)
-        self.global_weights_ = np.zeros(corpus.n_features)
-        if count := self._n_screened(corpus):
-            features = np.sort(best_first(marginal_gains(corpus)[0].by_feature, count))
-            corpus = corpus.narrow(features)
-        ensemble = self._combine(corpus, max(2 * k, _LEAST_LIST_LENGTH), seed, self.merge_threshold)
+        features = np.arange(data.n_features)
+        self.global_weights_ = np.zeros(data.n_features)
+        if count := self._n_screened(data):
+            features = np.sort(best_first(marginal_gains(data)[0].by_feature, count))
+            data = data.narrow(features)
+        ensemble = self._combine(data, max(2 * k, _LEAST_LIST_LENGTH), seed, self.merge_threshold)
         self.scorer_clusters_ = ensemble.clusters
         self.global_weights_[features] = weights = global_weights(ensemble.tally, len(features))
-        candidates, choice = self._choose(corpus, weights, k)
+        candidates, choice = self._choose(data, weights, k)
         self.candidates_ = features[candidates]
         return choice
 
-    def _choose(self, corpus: Corpus, weights: Array, k: int) -> tuple[Array, Choice]:
+    def _choose(self, data: SurveyedData, weights: Array, k: int) -> tuple[Array, Choice]:
         """The candidates, which are the heaviest features, and the rule's choice among them."""
-        room = self.max_candidates or min(max(_USUAL_CANDIDATES, k + k // 4), _MOST_CANDIDATES)
-        heavy = best_first(weights, room)
+        most = self.max_candidates or min(max(_USUAL_CANDIDATES, k + k // 4), _MOST_CANDIDATES)
+        heavy = best_first(weights, most)
         heavy = heavy[weights[heavy] > self.weight_threshold]
         if self.redundancy == "pairwise":  # Its Gram matrix has a row for each level.
-            owner_of_level = corpus.levels.marks(heavy)[1]
-            last_that_fits = owner_of_level[: max(room, _MOST_CANDIDATES)].max(initial=0)
+            owner_of_level = data.levels.indicator_slots(heavy)[1]
+            last_that_fits = owner_of_level[: max(most, _MOST_CANDIDATES)].max(initial=0)
             heavy = heavy[: last_that_fits + 1]
         candidates = np.sort(heavy)
         if not len(heavy):
-            self.label_correlations_ = np.empty((0, len(corpus.positives)), np.float32)
+            self.label_correlations_ = np.empty((0, len(data.positives)), np.float32)
             return candidates, Choice(heavy, np.empty(0), heavy)
         if self.redundancy == "conditional":
-            gram, moments = measure_candidates(corpus, candidates)
+            gram, moments = measure_candidates(data, candidates)
             choice = choose_conditional(gram, moments, weights[candidates], k)
         else:
-            marks, owners = corpus.levels.marks(candidates)
-            gram, moments = measure_candidates(corpus, candidates, marks)
+            indicators, owners = data.levels.indicator_slots(candidates)
+            gram, moments = measure_candidates(data, candidates, indicators)
             order, limit = candidates.searchsorted(heavy), self.redundancy_threshold
             choice = choose_pairwise(
-                gram, owners, corpus.n_rows, weights[candidates], order, k, limit
+                gram, owners, data.n_rows, weights[candidates], order, k, limit
             )
         self.label_correlations_ = moments.correlations().astype(np.float32)
         return candidates, choice

@@ -13,7 +13,7 @@ from dask_mlfs._core.selection.scorers import find_scorer
 from dask_mlfs._passes.selection.lists import Ensemble, combine_lists
 from dask_mlfs._passes.selection.scoring import Request
 from dask_mlfs._passes.selection.shared import Plan, recall_scores
-from dask_mlfs._passes.survey import Corpus
+from dask_mlfs._passes.survey import SurveyedData
 from dask_mlfs.selection._base import Selector, automatic_count
 
 PAPER_SCORERS = ("ig", "fscore", "relief", "mi", "npmi")
@@ -51,19 +51,21 @@ class EnsembleSelector(Selector):
     def _stratifies(self) -> bool:
         return self.n_partitions not in (1, "chunks")
 
-    def _plan(self, corpus: Corpus, seed: int) -> Plan | None:
-        return self._own_plan(corpus, seed)
+    def _plan(self, data: SurveyedData, seed: int) -> Plan | None:
+        return self._own_plan(data, seed)
 
-    def _own_plan(self, corpus: Corpus, seed: int) -> Plan:
+    def _own_plan(self, data: SurveyedData, seed: int) -> Plan:
         n_partitions = self.n_partitions
         if n_partitions != "chunks":
-            n_partitions = min(n_partitions, max(corpus.n_rows // _LEAST_PARTITION_ROWS, 1))
+            n_partitions = min(n_partitions, max(data.n_rows // _LEAST_PARTITION_ROWS, 1))
         return Plan([find_scorer(each) for each in self.scorers], n_partitions, seed)
 
-    def _combine(self, corpus: Corpus, length: int, seed: int, merge_above: float = 1) -> Ensemble:
-        plan = self._own_plan(corpus, seed)
+    def _combine(
+        self, data: SurveyedData, length: int, seed: int, merge_above: float = 1
+    ) -> Ensemble:
+        plan = self._own_plan(data, seed)
         request = Request(plan.scorers, self.list_length or length)
-        scores = recall_scores(corpus, plan, request.depth)
+        scores = recall_scores(data, plan, request.depth)
         ensemble = combine_lists(scores, request, merge_above)
         self.n_partitions_ = len(scores)
         self.scorer_names_ = np.array([scorer.name for scorer in request.scorers])
@@ -95,9 +97,9 @@ class MeanEnsembleSelector(EnsembleSelector):
     array([0., 1.])
     """
 
-    def _rank(self, corpus: Corpus, k: int | None, seed: int) -> tuple[Array, Array, int]:
-        k = k or automatic_count(corpus)
-        weights = mean_weights(self._combine(corpus, 2 * k, seed).tally, corpus.n_features)
+    def _rank(self, data: SurveyedData, k: int | None, seed: int) -> tuple[Array, Array, int]:
+        k = k or automatic_count(data)
+        weights = mean_weights(self._combine(data, 2 * k, seed).tally, data.n_features)
         return weights, best_first(weights), k
 
 
@@ -123,9 +125,9 @@ class VoteEnsembleSelector(EnsembleSelector):
     array([2, 1])
     """
 
-    def _rank(self, corpus: Corpus, k: int | None, seed: int) -> tuple[Array, Array, int]:
-        k = k or automatic_count(corpus)
-        tally = self._combine(corpus, 2 * k, seed).tally
-        votes = vote_shares(tally, corpus.n_features)
-        by_weight = best_first(mean_weights(tally, corpus.n_features))
+    def _rank(self, data: SurveyedData, k: int | None, seed: int) -> tuple[Array, Array, int]:
+        k = k or automatic_count(data)
+        tally = self._combine(data, 2 * k, seed).tally
+        votes = vote_shares(tally, data.n_features)
+        by_weight = best_first(mean_weights(tally, data.n_features))
         return votes, by_weight[best_first(votes[by_weight])], k

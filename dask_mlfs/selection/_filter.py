@@ -9,9 +9,9 @@ from dask_mlfs._blocks.run import compute
 from dask_mlfs._core.arrays.csr import Array
 from dask_mlfs._core.selection.ranking import best_first
 from dask_mlfs._core.selection.scorers import LabelScorer, Scorer, find_scorer, reads_levels
-from dask_mlfs._passes.selection.scoring import Request, score_corpus
+from dask_mlfs._passes.selection.scoring import Request, score_all_rows
 from dask_mlfs._passes.selection.shared import Plan, recall_scores
-from dask_mlfs._passes.survey import Corpus, survey
+from dask_mlfs._passes.survey import SurveyedData, survey
 from dask_mlfs.selection._base import Selector, automatic_count
 
 
@@ -46,9 +46,9 @@ def score_features(
     array([0.   , 0.693])
     """
     chosen = _configured(scorer, aggregate, per_label)
-    corpus = survey(open_features(X), open_labels(Y), grade=reads_levels(chosen))
-    request = Request([chosen], corpus.n_features, per_label)
-    scores = score_corpus(corpus, request, draw_seed(random_state))
+    data = survey(open_features(X), open_labels(Y), bin_values=reads_levels(chosen))
+    request = Request([chosen], data.n_features, per_label)
+    scores = score_all_rows(data, request, draw_seed(random_state))
     return scores.by_feature if scores.by_label is None else scores.by_label
 
 
@@ -108,10 +108,10 @@ class FilterSelector(Selector):
     def _check_parameters(self) -> None:
         _configured(self.scorer, self.aggregate, self.keep_label_scores)
 
-    def _grades(self) -> bool:
+    def _needs_bins(self) -> bool:
         return reads_levels(find_scorer(self.scorer))
 
-    def _plan(self, corpus: Corpus, seed: int) -> Plan:
+    def _plan(self, data: SurveyedData, seed: int) -> Plan:
         return Plan([_configured(self.scorer, self.aggregate, self.keep_label_scores)], 1, seed)
 
     def _narrow(self, kept: Array) -> None:
@@ -119,9 +119,9 @@ class FilterSelector(Selector):
         if self.keep_label_scores:
             self.label_scores_: Any = self.label_scores_[kept]
 
-    def _rank(self, corpus: Corpus, k: int | None, seed: int) -> tuple[Array, Array, int]:
-        k = k or automatic_count(corpus)
-        scored = recall_scores(corpus, self._plan(corpus, seed), k, self.keep_label_scores)
+    def _rank(self, data: SurveyedData, k: int | None, seed: int) -> tuple[Array, Array, int]:
+        k = k or automatic_count(data)
+        scored = recall_scores(data, self._plan(data, seed), k, self.keep_label_scores)
         [[scores]] = compute(scored, "scoring")
         if self.keep_label_scores:
             self.label_scores_ = scores.by_label

@@ -13,7 +13,7 @@ from dask_mlfs._core.selection.ranking import best_first
 from dask_mlfs._passes.partitions import as_one
 from dask_mlfs._passes.selection.groups import find_groups
 from dask_mlfs._passes.selection.ranks import score_ranks
-from dask_mlfs._passes.survey import Corpus
+from dask_mlfs._passes.survey import SurveyedData
 from dask_mlfs.selection._base import Selector
 
 
@@ -96,18 +96,18 @@ class KruskalFIDSelector(Selector):
         if self.n_clusters is not None:
             check_count(self.n_clusters, "n_clusters")
 
-    def _rank(self, corpus: Corpus, k: int | None, seed: int) -> tuple[Array, Array, int]:
-        if (key := ("kruskal", seed, self.n_clusters)) not in corpus.memo:
-            groups = find_groups(corpus, seed, self.n_clusters)
-            [scores] = compute(score_ranks(corpus, as_one(corpus), groups), "ranking")
-            corpus.memo[key] = groups, scores
-        groups, scores = corpus.memo[key]
+    def _rank(self, data: SurveyedData, k: int | None, seed: int) -> tuple[Array, Array, int]:
+        if (key := ("kruskal", seed, self.n_clusters)) not in data.memo:
+            groups = find_groups(data, seed, self.n_clusters)
+            [scores] = compute(score_ranks(data, as_one(data), groups), "ranking")
+            data.memo[key] = groups, scores
+        groups, scores = data.memo[key]
         self.n_clusters_ = groups.n_groups
-        self.cluster_centers_ = groups.label_sets(corpus.positives == corpus.n_rows)
+        self.cluster_centers_ = groups.label_sets(data.positives == data.n_rows)
         self.cluster_counts_ = np.arange(len(groups.silhouettes)) + 2
         self.silhouettes_ = groups.silhouettes.copy()
 
-        varying = scores[corpus.columns.varying]
+        varying = scores[data.columns.varying]
         self.fid_b_ = fit_bend(varying)
         self.fid_curve_ = fid_curve(len(varying), self.fid_b_)
         return scores, best_first(scores), k or self.n_features_at(self.cutoff)

@@ -10,7 +10,7 @@ from dask_mlfs._passes.partitions import shuffle
 def partition(X: Any, Y: Any, n_partitions: int = 4, random_state: Any = None) -> tuple[Any, Any]:
     """Move the rows, so that each chunk is one of the partitions that the ensembles would use.
 
-    Each row belongs to the stratum of its rarest label, and each stratum is dealt evenly. The
+    Each row belongs to the stratum of its rarest label, and each stratum is shared out evenly. The
     selectors do not need this: they give each row its partition where it lies.
 
     Parameters

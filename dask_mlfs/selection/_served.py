@@ -11,7 +11,7 @@ from dask_mlfs._core.classification.decisions import top_labels
 from dask_mlfs._core.selection.scorers import LabelScorer
 from dask_mlfs._core.selection.tables import LabelTable
 from dask_mlfs._markup import first_names
-from dask_mlfs._passes.selection.scoring import Request, score_corpus
+from dask_mlfs._passes.selection.scoring import Request, score_all_rows
 from dask_mlfs._passes.survey import survey
 
 
@@ -30,10 +30,10 @@ def correlate(X: Any, Y: Any, label_names: Array) -> Array:
     else:
         raise ValueError(f"Y must have the {len(fitted)} label(s) of the fit.")
 
-    corpus = survey(open_features(X), labels, grade=False)
-    request = Request([LabelScorer("r", _pearson, counts=False)], corpus.n_features, by_label=True)
-    correlations = np.zeros((corpus.n_features, len(fitted)))
-    correlations[:, places] = score_corpus(corpus, request, seed=0).by_label
+    data = survey(open_features(X), labels, bin_values=False)
+    request = Request([LabelScorer("r", _pearson, counts=False)], data.n_features, by_label=True)
+    correlations = np.zeros((data.n_features, len(fitted)))
+    correlations[:, places] = score_all_rows(data, request, seed=0).by_label
     return correlations
 
 

@@ -34,27 +34,27 @@ def fit_together(selectors: Sequence[Selector], X: Any, Y: Any) -> list[float]:
 
 
 def fit_selectors(selectors: Sequence[Selector], X: Any, Y: Any, for_tagger: bool) -> list[float]:
-    """`fit_together`. See `Corpus.for_tagger`."""
+    """`fit_together`. See `SurveyedData.for_tagger`."""
     if not selectors:
         return []
     start = perf_counter()
     for selector in selectors:
         features = selector._open(X)
     labels = open_labels(Y)
-    corpus = survey(features, labels, stratify=any(each._stratifies() for each in selectors))
-    corpus = corpus._replace(for_tagger=for_tagger)
+    data = survey(features, labels, stratify=any(each._stratifies() for each in selectors))
+    data = data._replace(for_tagger=for_tagger)
     surveyed = perf_counter()
 
     seeds = [draw_seed(each.random_state) for each in selectors]
-    plans = [each._plan(corpus, seed) for each, seed in zip(selectors, seeds, strict=True)]
+    plans = [each._plan(data, seed) for each, seed in zip(selectors, seeds, strict=True)]
     joined = [plan for plan in plans if plan]
-    score_ahead(corpus, joined)
+    score_ahead(data, joined)
     surveying, scoring = surveyed - start, perf_counter() - surveyed
 
     seconds = []
     for selector, seed, plan in zip(selectors, seeds, plans, strict=True):
         start = perf_counter()
-        selector._fit_corpus(corpus, labels.names, seed)
+        selector._fit_surveyed(data, labels.names, seed)
         shared = surveying / len(selectors) + (scoring / len(joined) if plan else 0)
         seconds.append(perf_counter() - start + shared)
     return seconds

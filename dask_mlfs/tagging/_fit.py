@@ -41,7 +41,7 @@ class UnitRows(BaseEstimator):
         return deliver(chunks, features, to_csr(features.empty).astype(float))
 
 
-class Rows(NamedTuple):
+class LabelledRows(NamedTuple):
     X: Any
     Y: Any
 
@@ -49,8 +49,8 @@ class Rows(NamedTuple):
 class HoldOut(NamedTuple):
     """Which rows the steps before a classifier are fitted on."""
 
-    final: Rows
-    pilot: Rows | None = None
+    final: LabelledRows
+    pilot: LabelledRows | None = None
     """For copies of the steps that serve only to calibrate, if the `final` ones see all rows."""
     held_out: Subset | None = None
 
@@ -77,28 +77,28 @@ def fit_tagger(steps: Sequence[Any], X: Any, Y: Any, made_by: TextVectorizer | N
         return make_pipeline(first, *rest.named_steps.values())
     *front, classifier = steps
     if not front:
-        return make_pipeline(fit_classifier(classifier, [], [], Rows(X, Y), None, made_by))
+        return make_pipeline(fit_classifier(classifier, [], [], LabelledRows(X, Y), None, made_by))
     plan, pilots = plan_hold_out(classifier, X, Y), []
     if plan.pilot:
         pilots = list(map(clone, front))
         _fit_front(pilots, plan.pilot, made_by)
     _fit_front(front, plan.final, made_by)
-    fit_classifier(classifier, front, pilots, Rows(X, Y), plan.held_out, made_by)
+    fit_classifier(classifier, front, pilots, LabelledRows(X, Y), plan.held_out, made_by)
     return make_pipeline(*with_rescaling(front, made_by), classifier)
 
 
 def plan_hold_out(classifier: Any, X: Any, Y: Any) -> HoldOut:
     """A selector can do without a few of many rows. Of few rows, it needs all for rare labels."""
     if not isinstance(classifier, LinearClassifier):
-        return HoldOut(Rows(X, Y))
+        return HoldOut(LabelledRows(X, Y))
     chunks, _ = aligned(open_features(X).chunks, open_rows(Y).chunks)
     held_out = choose_held_out(chunks, draw_seed(classifier.random_state))
     if not held_out:
-        return HoldOut(Rows(X, Y))
+        return HoldOut(LabelledRows(X, Y))
     kept = held_out.others()
-    others = Rows(_take(X, kept), _take(Y, kept))
+    others = LabelledRows(_take(X, kept), _take(Y, kept))
     if chunks.bounds[-1] < MANY_ROWS:
-        return HoldOut(Rows(X, Y), others, held_out)
+        return HoldOut(LabelledRows(X, Y), others, held_out)
     return HoldOut(others, None, held_out)
 
 
@@ -114,7 +114,7 @@ def fit_classifier(
     classifier: Any,
     front: Sequence[Any],
     pilots: Sequence[Any],
-    rows: Rows,
+    rows: LabelledRows,
     held_out: Subset | None,
     made_by: TextVectorizer | None,
 ) -> Any:
@@ -126,7 +126,7 @@ def fit_classifier(
     return classifier._fit_in_tagger(X, rows.Y, held_out, pilot_X, is_text=made_by is not None)
 
 
-def _fit_front(front: Sequence[Any], rows: Rows, made_by: TextVectorizer | None) -> None:
+def _fit_front(front: Sequence[Any], rows: LabelledRows, made_by: TextVectorizer | None) -> None:
     if made_by and _is_lone_selector(front):
         fit_selectors(front, *rows, for_tagger=True)
     else:

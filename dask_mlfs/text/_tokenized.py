@@ -11,8 +11,8 @@ from dask_mlfs._blocks.chunks import Chunks, map_chunks
 from dask_mlfs._blocks.graph import share
 from dask_mlfs._blocks.inputs import Source
 from dask_mlfs._blocks.keep import keep
-from dask_mlfs._core.arrays.csr import Array, Matrix, assemble, to_csr
-from dask_mlfs._core.text.terms import Counted
+from dask_mlfs._core.arrays.csr import Array, Matrix, to_csr, wrap_csr
+from dask_mlfs._core.text.terms import TermCounts
 from dask_mlfs._passes.subsets import Subset
 from dask_mlfs.text._vectorizer import TextVectorizer
 
@@ -52,12 +52,12 @@ def undo_weighting(vectorizer: TextVectorizer, X: Source) -> Tokenized:
     return Tokenized(vectorizer, X, counted, is_damped=True)
 
 
-def _without_idf(X: Matrix, terms: pa.Array, idf: Array) -> Counted:
+def _without_idf(X: Matrix, terms: pa.Array, idf: Array) -> TermCounts:
     X = to_csr(X)
-    return Counted(terms, assemble(X.data / idf[X.indices], X.indices, X.indptr, len(terms)))
+    return TermCounts(terms, wrap_csr(X.data / idf[X.indices], X.indices, X.indptr, len(terms)))
 
 
-def _take_documents(counted: Counted, mask: Array) -> Counted:
+def _take_documents(counted: TermCounts, mask: Array) -> TermCounts:
     """The terms of other documents go too, or `min_df=0` would let them into the vocabulary."""
     counts = counted.counts[mask]
     used = np.flatnonzero(np.bincount(counts.indices, minlength=counts.shape[1]))

@@ -170,7 +170,7 @@ class TextVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
 
     def _count(self, texts: Source) -> Chunks:
         return map_chunks(
-            count_terms, texts.chunks, self._checked_analyzer(), texts.chunks.places()
+            count_terms, texts.chunks, self._checked_analyzer(), texts.chunks.positions()
         )
 
     def _learn(self, counted: Chunks) -> list[int]:

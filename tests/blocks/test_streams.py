@@ -25,10 +25,10 @@ def made():
 def held_share(array):
     """Of a chunk's bytes, how many its task holds from the start."""
     parts = open_rows(array).chunks.parts
-    feeds = detach(parts, [CHUNK_BYTES] * len(parts))
-    [chunks] = compute([stream(list, feeds)], "")
+    chunk_inputs = detach(parts, [CHUNK_BYTES] * len(parts))
+    [chunks] = compute([stream(list, chunk_inputs)], "")
     assert_array_equal(np.concatenate(chunks), WHOLE)
-    return np.mean([feed.held for feed in feeds]) / CHUNK_BYTES
+    return np.mean([chunk_input.held for chunk_input in chunk_inputs]) / CHUNK_BYTES
 
 
 def test_a_chunk_that_is_made_from_nothing_takes_no_room():

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.sparse import csr_array, issparse
 
-from dask_mlfs._core.arrays.csr import Array, Matrix, Rows, assemble, rows_of, to_csr
+from dask_mlfs._core.arrays.csr import Array, Matrix, Rows, rows_of, to_csr, wrap_csr
 from dask_mlfs._core.jit import kernel
 
 LARGEST_VALUE = 1e100
@@ -14,7 +14,7 @@ LARGEST_VALUE = 1e100
 _LARGEST_WEIGHT = 1e15
 
 
-class Place(NamedTuple):
+class ChunkPosition(NamedTuple):
     """Where a chunk lies, for error messages. `start` is None while row counts are unknown."""
 
     chunk: int
@@ -26,14 +26,14 @@ class Place(NamedTuple):
         return f"row {self.start + row}"
 
 
-def clean_features(X: Matrix, place: Place) -> Matrix:
+def clean_features(X: Matrix, position: ChunkPosition) -> Matrix:
     """The chunk with finite numbers only and, if sparse, with no stored zeros or repeats."""
     X = _tidy(_numeric(X, "X"), "X")
     values = X.data if issparse(X) else X
     if values.dtype.kind != "f" or not values.size:
         return X
     if not -LARGEST_VALUE <= float(values.min()) <= float(values.max()) <= LARGEST_VALUE:
-        value, where = _first(X, ~(np.abs(values, dtype=np.float64) <= LARGEST_VALUE), place)
+        value, where = _first(X, ~(np.abs(values, dtype=np.float64) <= LARGEST_VALUE), position)
         found = "NaN" if np.isnan(value) else "infinity" if np.isinf(value) else value
         raise ValueError(
             f"X contains {found} at {where}. Features must be finite and within "
@@ -42,23 +42,23 @@ def clean_features(X: Matrix, place: Place) -> Matrix:
     return X
 
 
-def clean_labels(Y: Matrix, place: Place) -> csr_array:
+def clean_labels(Y: Matrix, position: ChunkPosition) -> csr_array:
     """A chunk of 0/1 or -1/+1 columns as sorted int8 CSR that stores the positives alone."""
     Y = _tidy(to_csr(_numeric(Y, "Y")), "Y")
     positive = Y.data == 1
     if not positive.all():
         if (wrong := ~positive & (Y.data != -1)).any():
-            value, where = _first(Y, wrong, place)
+            value, where = _first(Y, wrong, position)
             raise ValueError(
                 f"Y contains {value} at {where}. Give one column of 0/1 or -1/+1 for each label, "
                 "or a 1-D array of classes."
             )
         if Y.nnz < Y.shape[0] * Y.shape[1]:
             raise ValueError(
-                f"Y contains -1 at {_first(Y, ~positive, place)[1]}, and zeros too. "
+                f"Y contains -1 at {_first(Y, ~positive, position)[1]}, and zeros too. "
                 "Use 0/1 or -1/+1 throughout: unknown labels are not supported."
             )
-    labels = assemble(
+    labels = wrap_csr(
         positive.view(np.int8), Y.indices.astype(np.int32), Y.indptr.copy(), Y.shape[1]
     )
     labels.eliminate_zeros()
@@ -66,19 +66,19 @@ def clean_labels(Y: Matrix, place: Place) -> csr_array:
     return labels
 
 
-def clean_weights(values: Array, place: Place) -> Array:
+def clean_weights(values: Array, position: ChunkPosition) -> Array:
     """A chunk of sample weights as floats."""
     values = _numeric(values, "sample_weight").astype(float)
     if (wrong := ~((values >= 0) & (values <= _LARGEST_WEIGHT))).any():
         row = int(wrong.argmax())
         raise ValueError(
-            f"sample_weight contains {values[row]} at {place.row(row)}. "
+            f"sample_weight contains {values[row]} at {position.row(row)}. "
             f"It must be from 0 to {_LARGEST_WEIGHT:g}."
         )
     return values
 
 
-def count_classes(y: Array, place: Place) -> Counter[Any]:
+def count_classes(y: Array, position: ChunkPosition) -> Counter[Any]:
     """The rows of each class in a chunk of 1-D y."""
     if y.dtype.kind == "f":
         wrong = ~np.isfinite(y) | (y != np.round(y))
@@ -88,7 +88,7 @@ def count_classes(y: Array, place: Place) -> Counter[Any]:
     if wrong.any():
         row = int(wrong.argmax())
         raise ValueError(
-            f"Unknown label type: y contains {y[row]} at {place.row(row)}. "
+            f"Unknown label type: y contains {y[row]} at {position.row(row)}. "
             "Classes are whole numbers or text, and not continuous or missing. For several labels "
             "a row, give one 0/1 column for each, as MultiLabelBinarizer does."
         )
@@ -98,7 +98,7 @@ def count_classes(y: Array, place: Place) -> Counter[Any]:
 def indicate_classes(y: Array, classes: Array) -> csr_array:
     """One column for each of the sorted `classes`."""
     codes = np.searchsorted(classes, y).clip(max=len(classes) - 1).astype(np.int32)
-    Y = assemble((classes[codes] == y).view(np.int8), codes, np.arange(len(y) + 1), len(classes))
+    Y = wrap_csr((classes[codes] == y).view(np.int8), codes, np.arange(len(y) + 1), len(classes))
     Y.eliminate_zeros()
     return Y
 
@@ -131,7 +131,7 @@ def _tidy(matrix: Matrix, name: str) -> Matrix:
     if _has_zeros_or_repeats(rows, matrix.shape[1]):
         # Repeats add up, which would wrap a small integer type.
         wide = np.result_type(matrix.dtype, np.int64) if matrix.dtype != bool else bool
-        matrix = assemble(
+        matrix = wrap_csr(
             matrix.data.astype(wide), matrix.indices.copy(), matrix.indptr.copy(), matrix.shape[1]
         )
         matrix.sum_duplicates()
@@ -160,7 +160,7 @@ def _has_zeros_or_repeats(rows: Rows, width: int) -> bool:
     return False
 
 
-def _first(matrix: Matrix, flagged: Array, place: Place) -> tuple[float, str]:
+def _first(matrix: Matrix, flagged: Array, position: ChunkPosition) -> tuple[float, str]:
     entry = int(flagged.argmax())
     if issparse(matrix):
         row = int(np.searchsorted(matrix.indptr, entry, side="right")) - 1
@@ -168,4 +168,4 @@ def _first(matrix: Matrix, flagged: Array, place: Place) -> tuple[float, str]:
     else:
         row, column = divmod(entry, matrix.shape[1])
         value = matrix[row, column]
-    return value, f"{place.row(row)}, column {column}"
+    return value, f"{position.row(row)}, column {column}"

@@ -34,7 +34,7 @@ def rows_of(matrix: csr_array) -> Rows:
     return Rows(*views)
 
 
-def assemble(data: Array, indices: Array, indptr: Array, width: int) -> csr_array:
+def wrap_csr(data: Array, indices: Array, indptr: Array, width: int) -> csr_array:
     """Wrap arrays as they are. SciPy's constructor would copy any small view of a large array."""
     matrix = csr_array((len(indptr) - 1, width), dtype=data.dtype)
     matrix.data, matrix.indices = data, indices
@@ -48,7 +48,7 @@ def slice_rows(matrix: Matrix, start: int, stop: int) -> Matrix:
         return matrix[start:stop]
     indptr = matrix.indptr[start : stop + 1]
     held = slice(indptr[0], indptr[-1])
-    return assemble(matrix.data[held], matrix.indices[held], indptr - indptr[0], matrix.shape[1])
+    return wrap_csr(matrix.data[held], matrix.indices[held], indptr - indptr[0], matrix.shape[1])
 
 
 def stack_rows(parts: Sequence[Matrix]) -> Matrix:
@@ -69,7 +69,7 @@ def to_csr(matrix: Matrix) -> csr_array:
     dense = matrix.view()
     dense.flags.writeable = False
     indptr = _compress(dense, data, indices)
-    return assemble(data[:size], indices[:size], indptr, matrix.shape[1])
+    return wrap_csr(data[:size], indices[:size], indptr, matrix.shape[1])
 
 
 def to_dense(matrix: Matrix) -> Array:
@@ -95,7 +95,7 @@ def renumber_columns(matrix: csr_array, position: Array, width: int) -> csr_arra
     indptr = _take_columns(rows_of(matrix), position, data, indices)
     for array in (data, indices):
         array.resize(indptr[-1], refcheck=False)
-    taken = assemble(data, indices, indptr, width)
+    taken = wrap_csr(data, indices, indptr, width)
     taken.sort_indices()
     return taken
 

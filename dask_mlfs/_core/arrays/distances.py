@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from dask_mlfs._core.arrays.csr import Array, Matrix, assemble, row_ids, take_columns, to_csr
+from dask_mlfs._core.arrays.csr import Array, Matrix, row_ids, take_columns, to_csr, wrap_csr
 from dask_mlfs._core.arrays.products import add_product
 from dask_mlfs._core.jit import kernel
 
@@ -50,7 +50,7 @@ def scale_columns(rows: Matrix, scales: Array | None) -> csr_array:
     rows = to_csr(rows)
     if scales is None:
         return rows
-    scaled = assemble(
+    scaled = wrap_csr(
         rows.data * scales[rows.indices], rows.indices.copy(), rows.indptr.copy(), len(scales)
     )
     scaled.eliminate_zeros()
@@ -62,7 +62,7 @@ def _split(rows: csr_array, common: Array, centre: Array) -> tuple[Array, csr_ar
     is_rare = np.ones(rows.shape[1], bool)
     is_rare[common] = False
     values = (rows.data * is_rare[rows.indices]).astype(np.float64)
-    rare = assemble(values, rows.indices.copy(), rows.indptr.copy(), rows.shape[1])
+    rare = wrap_csr(values, rows.indices.copy(), rows.indptr.copy(), rows.shape[1])
     rare.eliminate_zeros()
     squares = np.einsum("ij,ij->i", dense, dense) + np.bincount(
         row_ids(rare), rare.data**2, len(dense)

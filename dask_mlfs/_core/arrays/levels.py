@@ -1,7 +1,7 @@
 """The levels at which information scores read a feature.
 
-A feature that is non-zero in at most half of the rows is present or absent. Any other is *graded*:
-cut at its quantiles. Counting works on *slots*. Slot j is feature j, and each graded feature has
+A feature that is non-zero in at most half of the rows is present or absent. Any other is *binned*:
+cut at its quantiles. Counting works on *slots*. Slot j is feature j, and each binned feature has
 `width` more slots after the last feature. Its values move there, except those that share a
 level with zero, so that level is what the others leave and zeros need never be visited.
 """
@@ -12,7 +12,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from dask_mlfs._core.arrays.columns import Columns, subtract_offsets
-from dask_mlfs._core.arrays.csr import Array, Rows, assemble, rows_of, take_columns
+from dask_mlfs._core.arrays.csr import Array, Rows, rows_of, take_columns, wrap_csr
 from dask_mlfs._core.arrays.distinct import Distinct, Limit
 from dask_mlfs._core.jit import kernel
 
@@ -21,10 +21,10 @@ QUANTILE_SAMPLE = Limit(rows=4096, values=2**21)
 
 
 class Levels(NamedTuple):
-    """How to read M features, of which D are graded."""
+    """How to read M features, of which D are binned."""
 
-    graded: Array
-    """(D,) the graded features, ascending."""
+    binned: Array
+    """(D,) the binned features, ascending."""
     cuts: Array
     """(D, width - 1) the lowest value of each level but the first, padded with infinity."""
     zero_level: Array
@@ -40,17 +40,17 @@ class Levels(NamedTuple):
 
     @property
     def n_slots(self) -> int:
-        return len(self.offsets) + len(self.graded) * self.width
+        return len(self.offsets) + len(self.binned) * self.width
 
     def encode(self, X: csr_array) -> csr_array:
         """X with slots for columns, and with the offsets taken off its values."""
         slots = X.indices
-        if len(self.graded):
-            grade = np.full(X.shape[1], -1, np.int32)
-            grade[self.graded] = np.arange(len(self.graded))
+        if len(self.binned):
+            index = np.full(X.shape[1], -1, np.int32)
+            index[self.binned] = np.arange(len(self.binned))
             slots = np.empty(X.nnz, np.int32)
-            _find_slots(rows_of(X), grade, self.cuts, self.zero_level, slots)
-        return assemble(subtract_offsets(X, self.offsets), slots, X.indptr, self.n_slots)
+            _find_slots(rows_of(X), index, self.cuts, self.zero_level, slots)
+        return wrap_csr(subtract_offsets(X, self.offsets), slots, X.indptr, self.n_slots)
 
     def indicate(self, X: csr_array) -> csr_array:
         """A 1 in each slot that a row holds."""
@@ -60,49 +60,51 @@ class Levels(NamedTuple):
 
     def by_level(self, by_slot: Array) -> Array:
         """(..., slots) to (..., D, width), with nothing for the level of zero."""
-        shape = (*by_slot.shape[:-1], len(self.graded), self.width)
+        shape = (*by_slot.shape[:-1], len(self.binned), self.width)
         return by_slot[..., len(self.offsets) :].reshape(shape)
 
     def by_feature(self, by_slot: Array, dtype: type) -> Array:
         """(..., slots) to (..., M), for totals that add up."""
         totals: Array = by_slot[..., : len(self.offsets)].astype(dtype, order="C")
-        totals[..., self.graded] += self.by_level(by_slot).sum(axis=-1, dtype=dtype)
+        totals[..., self.binned] += self.by_level(by_slot).sum(axis=-1, dtype=dtype)
         return totals
 
-    def marks(self, features: Array) -> tuple[Array, Array]:
+    def indicator_slots(self, features: Array) -> tuple[Array, Array]:
         """The slots that tell `features` from their zero levels, and each one's place in it."""
         n_levels = np.isfinite(self.cuts).sum(axis=1, keepdims=True) + 1
         level = np.arange(self.width)
         used = (level < n_levels) & (level != self.zero_level[:, None])
-        is_graded = np.isin(features, self.graded)
-        grades = np.searchsorted(self.graded, features[is_graded])
-        which, levels = np.nonzero(used[grades])
-        slots = np.r_[features[~is_graded], len(self.offsets) + grades[which] * self.width + levels]
-        owners = np.r_[np.flatnonzero(~is_graded), np.flatnonzero(is_graded)[which]]
+        is_binned = np.isin(features, self.binned)
+        binned_indices = np.searchsorted(self.binned, features[is_binned])
+        which, levels = np.nonzero(used[binned_indices])
+        slots = np.r_[
+            features[~is_binned], len(self.offsets) + binned_indices[which] * self.width + levels
+        ]
+        owners = np.r_[np.flatnonzero(~is_binned), np.flatnonzero(is_binned)[which]]
         order = owners.argsort(kind="stable")
         return slots[order], owners[order]
 
 
 def find_levels(columns: Columns, sample: Distinct, n_levels: int | None = None) -> Levels:
-    """Choose the graded features on all rows, and their cuts on a sample."""
-    graded = np.flatnonzero((2 * columns.present > columns.n_rows) & columns.varying)
-    values = take_columns(sample.rows, graded).toarray(order="F")
+    """Choose the binned features on all rows, and their cuts on a sample."""
+    binned = np.flatnonzero((2 * columns.present > columns.n_rows) & columns.varying)
+    values = take_columns(sample.rows, binned).toarray(order="F")
     # Each level adds about 1 / 2N of chance information, so small data gets fewer.
     n_quantiles = n_levels or int(np.clip(np.sqrt(columns.n_rows) / 5, 2, MAX_LEVELS))
     # The extremes, with no weight, give a cut to a feature that looks constant in the sample.
     weights = np.r_[sample.counts, 0, 0]
-    cuts = np.full((len(graded), max(n_quantiles, MAX_LEVELS) - 1), np.inf)
-    for grade, feature in enumerate(graded):
-        seen = np.r_[values[:, grade], columns.low[feature], columns.high[feature]]
+    cuts = np.full((len(binned), max(n_quantiles, MAX_LEVELS) - 1), np.inf)
+    for index, feature in enumerate(binned):
+        seen = np.r_[values[:, index], columns.low[feature], columns.high[feature]]
         found = _quantile_cuts(seen, weights, n_quantiles)
-        cuts[grade, : len(found)] = found
+        cuts[index, : len(found)] = found
     cuts = cuts[:, : np.isfinite(cuts).sum(axis=1).max(initial=1)].copy()
-    has_zero = columns.present[graded] < columns.n_rows
+    has_zero = columns.present[binned] < columns.n_rows
     zero_level = np.where(has_zero, (cuts <= 0).sum(axis=1), -1)
-    return ungraded(columns)._replace(graded=graded, cuts=cuts, zero_level=zero_level)
+    return unbinned(columns)._replace(binned=binned, cuts=cuts, zero_level=zero_level)
 
 
-def ungraded(columns: Columns) -> Levels:
+def unbinned(columns: Columns) -> Levels:
     """Every feature as present or absent."""
     offsets, lowest = map(_compact, (columns.offsets, np.minimum(columns.low, 0)))
     return Levels(np.empty(0, int), np.empty((0, 1)), np.empty(0, int), offsets, lowest)
@@ -124,18 +126,20 @@ def _quantile_cuts(values: Array, weights: Array, n_quantiles: int) -> Array:
 
 
 @kernel
-def _find_slots(rows: Rows, grade_of: Array, cuts: Array, zero_level: Array, slots: Array) -> None:
-    graded = np.empty(1024, np.uint64)
-    for start in range(0, len(slots), len(graded)):
-        # Listing the graded entries first avoids a branch that cannot be predicted.
+def _find_slots(
+    rows: Rows, binned_index: Array, cuts: Array, zero_level: Array, slots: Array
+) -> None:
+    binned = np.empty(1024, np.uint64)
+    for start in range(0, len(slots), len(binned)):
+        # Listing the binned entries first avoids a branch that cannot be predicted.
         found = np.uint64(0)
-        for entry in range(np.uint64(start), np.uint64(min(start + len(graded), len(slots)))):
+        for entry in range(np.uint64(start), np.uint64(min(start + len(binned), len(slots)))):
             slots[entry] = rows.indices[entry]
-            graded[found] = entry
-            found += np.uint64(grade_of[rows.indices[entry]] >= 0)
-        for entry in graded[:found]:
-            grade, level = np.uint32(grade_of[rows.indices[entry]]), 0
+            binned[found] = entry
+            found += np.uint64(binned_index[rows.indices[entry]] >= 0)
+        for entry in binned[:found]:
+            index, level = np.uint32(binned_index[rows.indices[entry]]), 0
             for cut in range(cuts.shape[1]):
-                level += rows.data[entry] >= cuts[grade, cut]
-            moved = len(grade_of) + grade * (cuts.shape[1] + 1) + level
-            slots[entry] += (level != zero_level[grade]) * (moved - slots[entry])
+                level += rows.data[entry] >= cuts[index, cut]
+            moved = len(binned_index) + index * (cuts.shape[1] + 1) + level
+            slots[entry] += (level != zero_level[index]) * (moved - slots[entry])

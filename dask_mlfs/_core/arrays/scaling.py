@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from dask_mlfs._core.arrays.csr import Array, Rows, assemble, rows_of
+from dask_mlfs._core.arrays.csr import Array, Rows, rows_of, wrap_csr
 from dask_mlfs._core.jit import kernel
 
 _LEAST_TERMS = 20
@@ -74,7 +74,7 @@ class Scaling(NamedTuple):
                 f"X has values beyond ±{_LARGEST_VALUE:g}, which an SVM cannot take unscaled. "
                 'Scale X, or leave C and scale at "auto".'
             )
-        return assemble(values.astype(np.float32), X.indices, X.indptr, X.shape[1])
+        return wrap_csr(values.astype(np.float32), X.indices, X.indptr, X.shape[1])
 
     def times(self, squared: float) -> "Scaling":
         """Also multiply each row's squared length."""
@@ -111,7 +111,7 @@ def standardizing(sums: WeightedSums, centres: Array) -> tuple[Scaling, float]:
 
 def unit_rows(X: csr_array) -> csr_array:
     """X in float64, with each row that is not empty scaled to length 1."""
-    return assemble(_unit_rows(rows_of(X)), X.indices, X.indptr, X.shape[1])
+    return wrap_csr(_unit_rows(rows_of(X)), X.indices, X.indptr, X.shape[1])
 
 
 def rounded(values: Array | float) -> Array:

@@ -1,16 +1,16 @@
-"""Stratified partitions: each row belongs to its rarest label, and each stratum is dealt evenly."""
+"""Stratified partitions: a row's stratum is its rarest label, and is shared out evenly."""
 
 from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from dask_mlfs._core.arrays.csr import Array, Rows, assemble, rows_of
+from dask_mlfs._core.arrays.csr import Array, Rows, rows_of, wrap_csr
 from dask_mlfs._core.arrays.distinct import distinct_rows, scramble
 from dask_mlfs._core.jit import kernel
 
 
-class Deck(NamedTuple):
+class StrataOrder(NamedTuple):
     """All rows in one line, stratum after stratum, each stratum in the order of the data."""
 
     rarity: Array
@@ -20,7 +20,7 @@ class Deck(NamedTuple):
 
 
 def rank_labels(label_counts: Array) -> Array:
-    """`Deck.rarity`."""
+    """`StrataOrder.rarity`."""
     return label_counts.argsort(kind="stable").argsort()
 
 
@@ -34,17 +34,19 @@ def pack_label_sets(Y: csr_array) -> list[Array]:
 def count_strata(packed: list[Array], rarity: Array) -> Array:
     """The rows in each stratum, from `pack_label_sets`."""
     sizes, labels, counts = (part.astype(np.int32) for part in packed)
-    sets = assemble(np.ones(len(labels), np.int8), labels, np.r_[0, sizes.cumsum()], len(rarity))
+    sets = wrap_csr(np.ones(len(labels), np.int8), labels, np.r_[0, sizes.cumsum()], len(rarity))
     return np.bincount(_strata(rows_of(sets), rarity), counts, len(rarity) + 1).astype(np.int64)
 
 
-def deal(Y: csr_array, earlier: Array, deck: Deck, n_partitions: int, seed: int) -> Array:
+def assign_partitions(
+    Y: csr_array, earlier: Array, order: StrataOrder, n_partitions: int, seed: int
+) -> Array:
     """The partition of each row of a chunk, given each stratum's rows in `earlier` chunks.
 
     Partitions differ by at most one row, in each stratum and in all.
     """
-    strata = _strata(rows_of(Y), deck.rarity)
-    return _deal(strata, earlier.copy(), deck.bounds, n_partitions, np.uint64(seed))
+    strata = _strata(rows_of(Y), order.rarity)
+    return _assign(strata, earlier.copy(), order.bounds, n_partitions, np.uint64(seed))
 
 
 @kernel
@@ -57,28 +59,30 @@ def _strata(Y: Rows, rarity: Array) -> Array:
 
 
 @kernel
-def _deal(strata: Array, dealt: Array, bounds: Array, n_partitions: int, seed: np.uint64) -> Array:
+def _assign(
+    strata: Array, assigned: Array, bounds: Array, n_partitions: int, seed: np.uint64
+) -> Array:
     partitions = np.empty(len(strata), np.int32)
     key = scramble(seed + np.uint64(1))
     for row, stratum in enumerate(strata):
-        seat = dealt[stratum] % n_partitions
-        round_start = bounds[stratum] + dealt[stratum] - seat
-        dealt[stratum] += 1
+        place = assigned[stratum] % n_partitions
+        round_start = bounds[stratum] + assigned[stratum] - place
+        assigned[stratum] += 1
         # A stratum's last round may be short. It goes on from where the last short round ended.
         size = min(n_partitions, bounds[stratum + 1] - round_start)
         draw = key + np.uint64(round_start) * np.uint64(0x9E3779B97F4A7C15)
-        partitions[row] = (round_start + _shuffled(seat, size, draw)) % n_partitions
+        partitions[row] = (round_start + _shuffled(place, size, draw)) % n_partitions
     return partitions
 
 
 @kernel
-def _shuffled(seat: int, size: int, draw: np.uint64) -> int:
-    """Where `seat` lands in the Fisher-Yates shuffle of `size` seats that `draw` stands for."""
+def _shuffled(place: int, size: int, draw: np.uint64) -> int:
+    """Where `place` lands in the Fisher-Yates shuffle of `size` places that `draw` stands for."""
     for last in range(size - 1, 0, -1):
         draw = scramble(draw + np.uint64(last))
         other = int(draw % np.uint64(last + 1))
-        if seat == other:
+        if place == other:
             return last
-        if seat == last:
-            seat = other
-    return seat
+        if place == last:
+            place = other
+    return place

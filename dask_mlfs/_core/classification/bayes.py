@@ -21,10 +21,10 @@ def add_inputs(labels: range, counts: Array, chunk: tuple[csr_array, csr_array])
 def bayes_weights(joint: Array, totals: Array, labels: range, levels: Levels) -> Array:
     """Some columns of `Linear.weights`: the log-odds are linear in the slots."""
     constant = levels.n_slots
-    marks, owners = levels.marks(np.arange(len(levels.offsets)))
+    indicators, owners = levels.indicator_slots(np.arange(len(levels.offsets)))
     weights = np.zeros((joint.shape[1], len(labels)))
     for place, label in enumerate(labels):
-        inputs = np.r_[marks, constant + 1 + np.arange(label)]
+        inputs = np.r_[indicators, constant + 1 + np.arange(label)]
         variables = np.r_[owners, len(levels.offsets) + np.arange(label)]
         n_levels = np.bincount(variables) + 1
         for sign, counts in ((1, joint[place]), (-1, totals - joint[place])):

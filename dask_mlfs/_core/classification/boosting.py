@@ -74,7 +74,7 @@ class Booster:
     def __init__(self, levels: Levels, n_rows: int, n_labels: int) -> None:
         self._levels = levels
         self._possible = np.zeros(levels.n_slots, bool)
-        self._possible[levels.marks(np.arange(len(levels.offsets)))[0]] = True
+        self._possible[levels.indicator_slots(np.arange(len(levels.offsets)))[0]] = True
         self._smoothing = 1 / (n_rows * n_labels)
         self._sums = np.zeros((2, levels.n_slots + 1, n_labels))
         self._bias = np.zeros(n_labels)
@@ -127,13 +127,13 @@ class Booster:
             self._fired = range(best, best + 1)
             self._stumps.append((best, np.nan, outputs))
             return
-        grade, level = divmod(best - first_level, levels.width)
-        if level < levels.zero_level[grade]:
+        index, level = divmod(best - first_level, levels.width)
+        if level < levels.zero_level[index]:
             self._fired = range(best - level, best + 1)
-            self._stumps.append((levels.graded[grade], levels.cuts[grade, level], outputs[::-1]))
+            self._stumps.append((levels.binned[index], levels.cuts[index, level], outputs[::-1]))
         else:
             self._fired = range(best, best - level + levels.width)
-            self._stumps.append((levels.graded[grade], levels.cuts[grade, level - 1], outputs))
+            self._stumps.append((levels.binned[index], levels.cuts[index, level - 1], outputs))
 
     @property
     def _scales(self) -> Array:

@@ -16,7 +16,7 @@ NO_SCORE = 1e-300
 """Below any real score. A label that has it is never given."""
 
 
-class Model(Protocol):
+class LabelScoreModel(Protocol):
     """A fitted classifier, as plain arrays."""
 
     @property
@@ -66,7 +66,11 @@ class Ranked(NamedTuple):
 
 
 def answer(
-    model: Model, seen: Array, needs_a_term: bool, decide: Callable[[Array], Any], X: Matrix
+    model: LabelScoreModel,
+    seen: Array,
+    needs_a_term: bool,
+    decide: Callable[[Array], Any],
+    X: Matrix,
 ) -> Array:
     """Score a chunk in slabs of bounded size, and `decide` on each.
 

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.linalg import blas, lapack
 from scipy.sparse import csr_array, vstack
 
-from dask_mlfs._core.arrays.csr import Array, Matrix, Rows, assemble, rows_of, slice_rows
+from dask_mlfs._core.arrays.csr import Array, Matrix, Rows, rows_of, slice_rows, wrap_csr
 from dask_mlfs._core.arrays.distances import Points, index_points, scale_columns
 from dask_mlfs._core.arrays.distinct import hash_rows
 from dask_mlfs._core.arrays.products import add_dense_gram_rows
@@ -123,7 +123,7 @@ def sum_distances(
         add_dense_gram_rows(inputs, own.start, gram)
         # Rows with one label set have the same targets, so their inputs are added up first.
         firsts = np.unique(hashes[rows], return_index=True)[1]
-        groups = assemble(
+        groups = wrap_csr(
             np.ones(len(rows)), np.arange(len(rows)), np.r_[firsts, len(rows)], len(rows)
         )
         inputs = (groups @ inputs)[:, own.start : own.stop]

@@ -19,7 +19,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from dask_mlfs._core.arrays.csr import Array, Rows, assemble, rows_of
+from dask_mlfs._core.arrays.csr import Array, Rows, rows_of, wrap_csr
 from dask_mlfs._core.classification.shards import Shard
 from dask_mlfs._core.jit import kernel
 
@@ -80,7 +80,7 @@ class Alphas(NamedTuple):
         return cls(nowhere, nowhere, np.empty(0, np.uint8), np.empty(0, np.float32))
 
 
-class _Block(NamedTuple):
+class _LabelBlock(NamedTuple):
     """An `Objective` and a `Descent`, as the kernel takes them."""
 
     first_label: int
@@ -111,7 +111,7 @@ def descend(
         W[-1, : len(labels)] = objective.prior_bias[labels]
     else:
         W[:] = weights
-    block = _Block(
+    block = _LabelBlock(
         labels.start,
         len(labels),
         objective.n_features if objective.chained else -1,
@@ -144,7 +144,7 @@ def sparse_weights(W: Array, n_labels: int, least_share: float, least: float) ->
     indptr = _keep_large(
         np.require(W, requirements="W"), n_labels, least_share, least, data, indices
     )
-    return assemble(data[: indptr[-1]].copy(), indices[: indptr[-1]].copy(), indptr, n_labels)
+    return wrap_csr(data[: indptr[-1]].copy(), indices[: indptr[-1]].copy(), indptr, n_labels)
 
 
 def _aligned_zeros(height: int, width: int) -> Array:
@@ -163,7 +163,7 @@ def _visiting_order(n_rows: int, epoch: int) -> Array:
 
 
 def _visit(
-    shard: Shard, order: Array, fades: bool, block: _Block, W: Array, old: Alphas
+    shard: Shard, order: Array, fades: bool, block: _LabelBlock, W: Array, old: Alphas
 ) -> tuple[Alphas, int]:
     n_rows, most = len(shard.keys), len(order) * W.shape[1] + 1
     starts, stops = np.zeros((2, n_rows), np.uint32)
@@ -185,7 +185,7 @@ def _epoch(
     weights: Array,
     order: Array,
     shares: Array,
-    block: _Block,
+    block: _LabelBlock,
     W: Array,
     old: Alphas,
     new: Alphas,
@@ -260,7 +260,7 @@ def _add_margins(X: Rows, row: int, W: Array, margins: Array) -> np.float32:
 
 @kernel
 def _add_steps(
-    X: Rows, Y: Rows, row: int, block: _Block, steps: Array, moved: Array, W: Array
+    X: Rows, Y: Rows, row: int, block: _LabelBlock, steps: Array, moved: Array, W: Array
 ) -> None:
     """``W += outer(x, steps)``, where only the labels that `moved` have a step."""
     if len(moved) > _FEW_LABELS:

@@ -17,7 +17,7 @@ class FeatureList(NamedTuple):
     weights: Array
 
 
-class Clustering(NamedTuple):
+class MergedLists(NamedTuple):
     """Layer 1's work on the lists of S scorers."""
 
     lists: list[FeatureList]
@@ -55,7 +55,7 @@ def top_list(scores: Array, length: int, trim: bool) -> FeatureList:
     return FeatureList(features, 1 - np.arange(len(features)) / length)
 
 
-def cluster_lists(lists: Sequence[FeatureList], threshold: float) -> Clustering:
+def cluster_lists(lists: Sequence[FeatureList], threshold: float) -> MergedLists:
     """Layer 1: while the two most similar lists have a cosine above `threshold`, merge them."""
     features = np.unique(np.concatenate([each.features for each in lists]))
     weights = np.zeros((len(lists), len(features)))
@@ -72,7 +72,7 @@ def cluster_lists(lists: Sequence[FeatureList], threshold: float) -> Clustering:
         clusters[clusters == second] = first
         cosines = _cosines(weights)
     merged = [FeatureList(features[row > 0], row[row > 0]) for row in weights[np.unique(clusters)]]
-    return Clustering(merged, clusters, similarity)
+    return MergedLists(merged, clusters, similarity)
 
 
 def tally_lists(lists: Sequence[FeatureList]) -> Tally:

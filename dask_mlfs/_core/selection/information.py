@@ -60,7 +60,7 @@ def _recall(known: Array, count: Any, among: int, n_rows: int) -> float:
 
 
 def level_information(joint: Array, present: Array, positives: Array, n_rows: int) -> Array:
-    """(labels, D) mutual information of graded features, from counts without the level of zero."""
+    """(labels, D) mutual information of binned features, from counts without the level of zero."""
     inside = _with_rest(joint, positives[:, None, None]) / n_rows
     overall = _with_rest(present, n_rows) / n_rows
     share = positives[:, None] / n_rows

@@ -19,11 +19,11 @@ def mutual_information(table: LabelTable) -> Array:
 
 def anova_f(table: LabelTable) -> Array:
     """One-way ANOVA F of the values, between the rows with a label and those without."""
-    graded, margins = table.levels.graded, (table.positives, table.n_rows)
+    binned, margins = table.levels.binned, (table.positives, table.n_rows)
     scores = _anova_f(table.sums, table.total, table.spread, *margins)
     moved = table.levels.by_level(table.sums).sum(axis=-1, dtype=np.float64)
-    whole = np.ascontiguousarray(table.sums[:, graded] + moved)
-    scores[:, graded] = _anova_f(whole, table.total[graded], table.spread[graded], *margins)
+    whole = np.ascontiguousarray(table.sums[:, binned] + moved)
+    scores[:, binned] = _anova_f(whole, table.total[binned], table.spread[binned], *margins)
     return scores
 
 
@@ -52,14 +52,14 @@ def pmi_share(table: LabelTable) -> Array:
 
 
 def _pointwise(table: LabelTable, normalised: bool) -> Array:
-    """A graded feature scores the sum over its levels, but for that of zero."""
+    """A binned feature scores the sum over its levels, but for that of zero."""
     joint, present, positives, n_rows = table.by_level()
     scores = pointwise_information(table.counts, table.present, positives, n_rows, normalised)
     flat = joint.reshape(len(joint), -1).astype(table.counts.dtype)
     by_level = pointwise_information(
         flat, present.ravel().astype(int), positives, n_rows, normalised
     )
-    scores[:, table.levels.graded] = by_level.reshape(joint.shape).sum(axis=-1)
+    scores[:, table.levels.binned] = by_level.reshape(joint.shape).sum(axis=-1)
     return scores
 
 

@@ -34,15 +34,15 @@ def ranking(order: Array, varying: Array) -> Array:
     return ranks
 
 
-def take_turns(wishes: list[tuple[float, Array]], n_features: int, limit: int) -> Array:
+def take_turns(preferences: list[tuple[float, Array]], n_features: int, limit: int) -> Array:
     """Scores by which labels take turns to pick their best remaining feature, `limit` in all.
 
-    `wishes` holds each label's best score and its features in order. The strongest label goes
+    `preferences` holds each label's best score and its features in order. The strongest label goes
     first. The n-th pick scores 1 / n, and a feature that no label picks scores 0.
     """
     scores = np.zeros(n_features)
-    turns = best_first(np.array([best for best, _ in wishes]))
-    queues = [map(int, wishes[label][1]) for label in turns]
+    turns = best_first(np.array([best for best, _ in preferences]))
+    queues = [map(int, preferences[label][1]) for label in turns]
     picked = 0
     while queues and picked < limit:
         waiting = []

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from dask_mlfs._core.arrays.columns import describe_columns
-from dask_mlfs._core.arrays.csr import Array, assemble, row_ids
+from dask_mlfs._core.arrays.csr import Array, row_ids, wrap_csr
 from dask_mlfs._core.arrays.products import add_product
 
 POOL_ROWS = 4096
@@ -20,7 +20,7 @@ def relief(X: csr_array, Y: csr_array) -> Array:
     extent = np.where(columns.varying, columns.high - columns.low, np.inf)
     if 2 * X.nnz <= n_rows * n_features:
         lengths = np.sqrt(np.bincount(row_ids(X), X.data**2, n_rows))
-        space = assemble(X.data / lengths[row_ids(X)], X.indices, X.indptr, n_features)
+        space = wrap_csr(X.data / lengths[row_ids(X)], X.indices, X.indptr, n_features)
     else:
         space = (X.toarray() - columns.low) / extent
     # The pool is the seeded sample. A fixed shuffle only keeps the queries from being its top rows.

@@ -123,7 +123,7 @@ class Folded(NamedTuple):
 
     scores: Array | None
     """(M,) their sum or maximum."""
-    wishes: list[tuple[float, Array]]
+    preferences: list[tuple[float, Array]]
     """For round-robin, each label's best score and best features."""
     by_label: list[Array]
     """If asked for, the scores themselves, as slabs of (labels, M)."""
@@ -142,8 +142,8 @@ def fold_table(scorer: LabelScorer, table: LabelTable, depth: int, keep: bool) -
     by_label = [scores] if keep else []
     if scorer.aggregate == "round_robin":
         _require_finite(scorer, scores)
-        wishes = [(row.max(), best_positive(row, depth).astype(np.int32)) for row in scores]
-        return Folded(None, wishes, by_label)
+        preferences = [(row.max(), best_positive(row, depth).astype(np.int32)) for row in scores]
+        return Folded(None, preferences, by_label)
     start = -np.inf if scorer.aggregate == "max" else 0
     counted = scores if informative.all() else scores[informative]
     return Folded(_combine(scorer).reduce(counted, axis=0, initial=start), [], by_label)
@@ -154,7 +154,7 @@ def merge_folded(scorer: LabelScorer, parts: Sequence[Folded]) -> Folded:
     totals = [part.scores for part in parts if part.scores is not None]
     return Folded(
         _combine(scorer).reduce(totals) if totals else None,
-        [wishes for part in parts for wishes in part.wishes],
+        [preferences for part in parts for preferences in part.preferences],
         [slab for part in parts for slab in part.by_label],
     )
 
@@ -162,7 +162,7 @@ def merge_folded(scorer: LabelScorer, parts: Sequence[Folded]) -> Folded:
 def finish(scorer: LabelScorer, folded: Folded, margins: Margins, depth: int) -> Array:
     """One score for each feature, once every label is folded in."""
     if folded.scores is None:
-        return take_turns(folded.wishes, len(margins.present), depth)
+        return take_turns(folded.preferences, len(margins.present), depth)
     if not margins.informative.any():
         return np.zeros(len(margins.present))
     _require_finite(scorer, folded.scores)

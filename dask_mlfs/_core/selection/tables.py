@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from dask_mlfs._core.arrays.csr import Array, Matrix, assemble, row_ids, slice_rows, to_csr
+from dask_mlfs._core.arrays.csr import Array, Matrix, row_ids, slice_rows, to_csr, wrap_csr
 from dask_mlfs._core.arrays.levels import Levels
 from dask_mlfs._core.arrays.products import add_counts_and_sums, add_moments
 from dask_mlfs._core.selection.information import level_information, presence_information
@@ -63,7 +63,7 @@ def encode(
 ) -> Encoded:
     """Prepare a chunk once for all the tables that will read it."""
     groups = Y.indices + Y.shape[1] * partitions[row_ids(Y)]
-    membership = assemble(Y.data, groups, Y.indptr, n_partitions * Y.shape[1])
+    membership = wrap_csr(Y.data, groups, Y.indptr, n_partitions * Y.shape[1])
     return Encoded(levels.encode(to_csr(X)), partitions, membership.T.tocsr())
 
 
@@ -86,7 +86,7 @@ def keep_members(groups: range, chunk: Encoded) -> Encoded:
     members = slice_rows(chunk.members, groups.start, groups.stop)
     rows, renumbered = np.unique(members.indices, return_inverse=True)
     indptr = np.pad(members.indptr, (groups.start, 0))
-    members = assemble(members.data.copy(), renumbered.astype(np.int32), indptr, len(rows))
+    members = wrap_csr(members.data.copy(), renumbered.astype(np.int32), indptr, len(rows))
     return Encoded(chunk.slots[rows], chunk.partitions[rows], members)
 
 
@@ -186,11 +186,11 @@ class LabelTable:
     @cached_property
     def information(self) -> Array:
         scores = presence_information(self.counts, self.present, self.positives, self.n_rows)
-        scores[:, self.levels.graded] = level_information(*self.by_level())
+        scores[:, self.levels.binned] = level_information(*self.by_level())
         return scores
 
     def by_level(self) -> tuple[Array, Array, Array, int]:
-        """For graded features: counts by label and level, counts by level, positives, and rows."""
+        """For binned features: counts by label and level, counts by level, positives, and rows."""
         joint = self.levels.by_level(self.counts).astype(np.float64)
         return joint, self.margins.level_counts, self.positives, self.n_rows
 

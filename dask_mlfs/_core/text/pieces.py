@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
-from dask_mlfs._core.arrays.csr import Array, assemble
+from dask_mlfs._core.arrays.csr import Array, wrap_csr
 from dask_mlfs._core.jit import kernel
 from dask_mlfs._core.text.characters import (
     MARK,
@@ -49,7 +49,7 @@ def cut_words(words: pa.Array, chosen: Array) -> tuple[pa.Array, csr_array]:
     encoded = pc.dictionary_encode(strings_of(letters, ends[: bounds[-1] + 1]))
     ones = np.ones(len(encoded), np.int32)
     terms = encoded.dictionary
-    return terms, assemble(ones, encoded.indices.to_numpy(), bounds, len(terms))
+    return terms, wrap_csr(ones, encoded.indices.to_numpy(), bounds, len(terms))
 
 
 @kernel

@@ -15,8 +15,8 @@ import pyarrow.compute as pc
 import regex
 from scipy.sparse import csr_array, hstack
 
-from dask_mlfs._core.arrays.cleaning import Place
-from dask_mlfs._core.arrays.csr import Array, assemble
+from dask_mlfs._core.arrays.cleaning import ChunkPosition
+from dask_mlfs._core.arrays.csr import Array, wrap_csr
 from dask_mlfs._core.jit import kernel
 from dask_mlfs._core.text.characters import SYMBOL, UNSPACED, regex_roles, script_roles, to_text
 from dask_mlfs._core.text.pieces import cut_words, first_roles
@@ -44,7 +44,7 @@ class Analyzer(NamedTuple):
         return self.unit == "auto" and not self.token_pattern
 
 
-class Counted(NamedTuple):
+class TermCounts(NamedTuple):
     """A chunk of documents against its own terms, in no order."""
 
     terms: pa.Array
@@ -60,12 +60,12 @@ class _Tokens(NamedTuple):
     """The same for the stretches that an n-gram may not leave."""
 
 
-def count_terms(documents: Array, analyzer: Analyzer, place: Place) -> Counted:
+def count_terms(documents: Array, analyzer: Analyzer, position: ChunkPosition) -> TermCounts:
     """Tokenize a chunk."""
     for row, document in enumerate(documents):
         if not isinstance(document, str):
             raise ValueError(
-                f"X has {document!r:.40} at {place.row(row)}, which is not text. "
+                f"X has {document!r:.40} at {position.row(row)}, which is not text. "
                 'Write a missing document as "".'
             )
     if analyzer.unit in _OF_CHARACTERS:
@@ -73,7 +73,9 @@ def count_terms(documents: Array, analyzer: Analyzer, place: Place) -> Counted:
     else:
         kinds = list(_word_terms(_words(documents, analyzer), analyzer))
     names, counts = zip(*kinds, strict=True)
-    counted = Counted(pa.concat_arrays(names), hstack(counts, "csr") if counts[1:] else counts[0])
+    counted = TermCounts(
+        pa.concat_arrays(names), hstack(counts, "csr") if counts[1:] else counts[0]
+    )
     if analyzer.token_pattern:  # Its words may hold a space or a wildcard, as other terms do.
         counted = _merge_equal(counted)
     pa.default_memory_pool().release_unused()
@@ -109,13 +111,13 @@ def _normalized(names: pa.Array, ids: Array, lowercase: bool) -> tuple[pa.Array,
     if not pc.any(foreign).as_py():
         return names, ids
     # A few characters, such as Arabic's ligatures of phrases, are normalized to several words.
-    spelled = normalize("\n".join(names.filter(foreign).to_pylist()), lowercase).replace(" ", "")
-    respelled = pa.array(spelled.split("\n"), pa.large_string())
-    encoded = pc.dictionary_encode(pc.replace_with_mask(names, foreign, respelled))
+    normalized = normalize("\n".join(names.filter(foreign).to_pylist()), lowercase).replace(" ", "")
+    replacements = pa.array(normalized.split("\n"), pa.large_string())
+    encoded = pc.dictionary_encode(pc.replace_with_mask(names, foreign, replacements))
     return encoded.dictionary, encoded.indices.to_numpy()[ids]
 
 
-def _word_terms(tokens: _Tokens, analyzer: Analyzer) -> Iterator[Counted]:
+def _word_terms(tokens: _Tokens, analyzer: Analyzer) -> Iterator[TermCounts]:
     """Words and their n-grams, then the terms within words."""
     roles = first_roles(tokens.names) if analyzer.by_script else np.zeros(len(tokens.names))
     unspaced, symbols = roles == UNSPACED, roles == SYMBOL
@@ -127,7 +129,7 @@ def _word_terms(tokens: _Tokens, analyzer: Analyzer) -> Iterator[Counted]:
     if analyzer.pieces or unspaced.any():
         terms, within = cut_words(tokens.names, ~symbols if analyzer.pieces else unspaced)
         counts = _count(tokens.names, tokens.ids, tokens.documents).counts @ within
-        yield _only(Counted(terms, counts), ~_are_stops(terms, analyzer))
+        yield _only(TermCounts(terms, counts), ~_are_stops(terms, analyzer))
 
 
 def _are_stops(names: pa.Array, analyzer: Analyzer) -> Array:
@@ -149,20 +151,20 @@ def _without(tokens: _Tokens, dropped: Array, ends_run: bool = False) -> _Tokens
     return _Tokens(tokens.names.filter(~dropped), ids, documents, kept.searchsorted(runs))
 
 
-def _only(counted: Counted, kept: Array) -> Counted:
+def _only(counted: TermCounts, kept: Array) -> TermCounts:
     if kept.all():
         return counted
-    return Counted(counted.terms.filter(kept), counted.counts[:, np.flatnonzero(kept)])
+    return TermCounts(counted.terms.filter(kept), counted.counts[:, np.flatnonzero(kept)])
 
 
-def _merge_equal(counted: Counted) -> Counted:
+def _merge_equal(counted: TermCounts) -> TermCounts:
     encoded = pc.dictionary_encode(counted.terms)
     terms, counts = encoded.dictionary, counted.counts
-    merged = assemble(
+    merged = wrap_csr(
         counts.data, encoded.indices.to_numpy()[counts.indices], counts.indptr, len(terms)
     )
     merged.sum_duplicates()
-    return Counted(terms, merged)
+    return TermCounts(terms, merged)
 
 
 def _characters(documents: Array, analyzer: Analyzer) -> _Tokens:
@@ -181,7 +183,7 @@ def _characters(documents: Array, analyzer: Analyzer) -> _Tokens:
     return _Tokens(pa.array(list(to_text(distinct)), pa.large_string()), ids, bounds, runs)
 
 
-def _ngrams(tokens: _Tokens, analyzer: Analyzer) -> Iterator[Counted]:
+def _ngrams(tokens: _Tokens, analyzer: Analyzer) -> Iterator[TermCounts]:
     shortest, longest = analyzer.ngram_range
     if shortest == 1:
         yield _count(tokens.names, tokens.ids, tokens.documents)
@@ -190,10 +192,10 @@ def _ngrams(tokens: _Tokens, analyzer: Analyzer) -> Iterator[Counted]:
     glue = pa.scalar("" if analyzer.unit in _OF_CHARACTERS else " ", pa.large_string())
     names, ids, starts = tokens.names, tokens.ids, np.arange(len(tokens.ids))
     run_sizes = np.repeat(np.diff(tokens.runs), np.diff(tokens.runs))
-    room = np.repeat(tokens.runs[1:], np.diff(tokens.runs)) - starts
+    tokens_left = np.repeat(tokens.runs[1:], np.diff(tokens.runs)) - starts
     base = max(len(tokens.names), 1)
     for n in range(2, longest + 1):
-        fits = room[starts] >= n
+        fits = tokens_left[starts] >= n
         starts = starts[fits]
         pairs, ids = _encode(ids[fits].astype(np.int64) * base + tokens.ids[starts + n - 1])
         heads, tails = np.divmod(pairs, base)
@@ -210,9 +212,9 @@ def _encode(values: Array) -> tuple[Array, Array]:
     return encoded.dictionary.to_numpy(), encoded.indices.to_numpy()
 
 
-def _count(names: pa.Array, ids: Array, bounds: Array) -> Counted:
+def _count(names: pa.Array, ids: Array, bounds: Array) -> TermCounts:
     counts = _count_ids(ids.astype(np.uint32), bounds.astype(np.int64), len(names))
-    return Counted(names, assemble(*counts, len(names)))
+    return TermCounts(names, wrap_csr(*counts, len(names)))
 
 
 @kernel

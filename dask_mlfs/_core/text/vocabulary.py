@@ -8,9 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
-from dask_mlfs._core.arrays.csr import Array, assemble, renumber_columns, row_ids
+from dask_mlfs._core.arrays.csr import Array, renumber_columns, row_ids, wrap_csr
 from dask_mlfs._core.arrays.distinct import hash_strings
-from dask_mlfs._core.text.terms import Counted
+from dask_mlfs._core.text.terms import TermCounts
 
 
 class Weighting(NamedTuple):
@@ -23,15 +23,15 @@ class Weighting(NamedTuple):
     def apply(self, counts: csr_array) -> csr_array:
         if self.idf is None:
             values = np.ones(counts.nnz) if self.kind == "binary" else counts.data
-            return assemble(values.astype(np.int64), counts.indices, counts.indptr, counts.shape[1])
+            return wrap_csr(values.astype(np.int64), counts.indices, counts.indptr, counts.shape[1])
         values = 1 + np.log(counts.data) if self.sublinear_tf else counts.data
         values = values * self.idf[counts.indices]
         rows = row_ids(counts)
         values /= np.sqrt(np.bincount(rows, values**2))[rows]
-        return assemble(values, counts.indices, counts.indptr, counts.shape[1])
+        return wrap_csr(values, counts.indices, counts.indptr, counts.shape[1])
 
 
-def tally_terms(counted: Counted, n_buckets: int) -> list[pa.Table]:
+def tally_terms(counted: TermCounts, n_buckets: int) -> list[pa.Table]:
     """Each `term` with its `documents` and `uses`, in buckets by hash that can be merged apart."""
     terms, counts = counted
     documents = np.bincount(counts.indices, minlength=len(terms))
@@ -59,7 +59,7 @@ def prune_terms(table: pa.Table, n_documents: int, min_df: float, max_df: float)
     return table.filter((low <= documents) & (documents <= high))
 
 
-def weigh_terms(counted: Counted, vocabulary: pa.Array, weighting: Weighting) -> csr_array:
+def weigh_terms(counted: TermCounts, vocabulary: pa.Array, weighting: Weighting) -> csr_array:
     """The chunk as a matrix with a column for each term of `vocabulary`."""
     own = pc.index_in(vocabulary, counted.terms).fill_null(-1).to_numpy()
     position = np.full(len(counted.terms), -1, np.int32)

@@ -38,10 +38,10 @@ def split_words(
     text, offsets = utf8_of(pa.array(texts, pa.large_string()))
     roles = roles_for(table_size(text))
     plain = bytes(range(ASCII))
-    spelling = np.frombuffer(plain.lower() if lowercase else plain, np.uint8)
-    spelling = np.pad(spelling * (roles[:ASCII] == LETTER), (0, 256 - ASCII))
+    ascii_letters = np.frombuffer(plain.lower() if lowercase else plain, np.uint8)
+    ascii_letters = np.pad(ascii_letters * (roles[:ASCII] == LETTER), (0, 256 - ASCII))
     letters, ends = np.empty(len(text), np.uint8), np.empty(len(text) + 1, np.int64)
-    bounds = _split(text, offsets, spelling, roles, letters, ends)
+    bounds = _split(text, offsets, ascii_letters, roles, letters, ends)
     return strings_of(letters, ends[: bounds[-1] + 1]), bounds
 
 
@@ -75,9 +75,9 @@ def strings_of(text: Array, starts: Array) -> pa.Array:
 
 @kernel
 def _split(
-    text: Array, offsets: Array, spelling: Array, roles: Array, letters: Array, ends: Array
+    text: Array, offsets: Array, ascii_letters: Array, roles: Array, letters: Array, ends: Array
 ) -> Array:
-    """Copy the words of UTF-8 `text` to `letters`. `spelling` gives ASCII's letters, or else 0."""
+    """Copy the words of UTF-8 `text` to `letters`. `ascii_letters` is 0 for any other byte."""
     bounds = np.zeros(len(offsets), np.int64)
     ends[0] = n_words = filled = 0
     for document in range(len(offsets) - 1):
@@ -111,12 +111,12 @@ def _split(
             script = role
             if role != SEPARATOR:
                 for place in range(at, after):
-                    letters[filled] = spelling[text[place]] or text[place]
+                    letters[filled] = ascii_letters[text[place]] or text[place]
                     filled += 1
             at = after
             # Most text is runs of ASCII letters.
-            while role == LETTER and at < stop and spelling[text[np.uint64(at)]]:
-                letters[np.uint64(filled)] = spelling[text[np.uint64(at)]]
+            while role == LETTER and at < stop and ascii_letters[text[np.uint64(at)]]:
+                letters[np.uint64(filled)] = ascii_letters[text[np.uint64(at)]]
                 at, filled = at + 1, filled + 1
         bounds[document + 1] = n_words
     return bounds

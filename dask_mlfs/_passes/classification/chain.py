@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 
 from dask_mlfs._blocks.chunks import map_chunks
 from dask_mlfs._blocks.graph import Lazy, call, share
-from dask_mlfs._blocks.run import capacity, compute, persist, require_room
+from dask_mlfs._blocks.run import capacity, compute, persist, require_memory
 from dask_mlfs._blocks.tiles import Tile, collect_tiles, cut_table
 from dask_mlfs._core.arrays.csr import Array
 from dask_mlfs._core.arrays.levels import Levels
@@ -20,7 +20,7 @@ from dask_mlfs._passes.classification.linear import Profile, shard_rows
 from dask_mlfs._passes.classification.svm import Pruning, train_svms
 from dask_mlfs._passes.classification.training import Training
 from dask_mlfs._passes.partitions import gather, split
-from dask_mlfs._passes.survey import Corpus
+from dask_mlfs._passes.survey import SurveyedData
 
 _CERTAIN = 40
 """The margin of a label that never varied."""
@@ -30,24 +30,26 @@ _NEIGHBOUR_BYTES = 125_000_000
 """What a worker of 1 GB can search. It must not follow the machine, as the model depends on it."""
 
 
-def sampling_step(corpus: Corpus, max_rows: int | None, neighbours: bool, dense: bool) -> int:
+def sampling_step(data: SurveyedData, max_rows: int | None, neighbours: bool, dense: bool) -> int:
     """One row in how many a base gets, if it needs them all in one worker."""
     if max_rows:
-        return -(-corpus.n_rows // max_rows)
-    nbytes = 16 * int(corpus.columns.present.sum()) + 64 * corpus.n_rows
+        return -(-data.n_rows // max_rows)
+    nbytes = 16 * int(data.columns.present.sum()) + 64 * data.n_rows
     if neighbours:
-        return min(-(-nbytes // _NEIGHBOUR_BYTES), corpus.n_rows)
+        return min(-(-nbytes // _NEIGHBOUR_BYTES), data.n_rows)
     if dense:
-        nbytes = 8 * corpus.n_rows * (corpus.n_features + len(corpus.positives))
+        nbytes = 8 * data.n_rows * (data.n_features + len(data.positives))
     advice = 'Set max_rows, or use base="svm" or "nb".'
-    require_room(_COPIES_OF_ROWS * nbytes, "The base's rows", advice, on_workers=True)
+    require_memory(_COPIES_OF_ROWS * nbytes, "The base's rows", advice, on_workers=True)
     return 1
 
 
-def gather_rows(corpus: Corpus, step: int, seed: int) -> list[Lazy]:
+def gather_rows(data: SurveyedData, step: int, seed: int) -> list[Lazy]:
     """X and Y for one of `step` stratified partitions, each as one matrix on a worker."""
-    [dealt] = split(corpus, step, seed)
-    return persist([gather(each, dealt.partitions, 0) for each in (dealt.X, dealt.Y)], "gathering")
+    [assigned] = split(data, step, seed)
+    return persist(
+        [gather(each, assigned.partitions, 0) for each in (assigned.X, assigned.Y)], "gathering"
+    )
 
 
 def train_svm(
@@ -55,7 +57,7 @@ def train_svm(
 ) -> Array:
     """`Linear.weights` of SVM links, each with the objective of scikit-learn's `LinearSVC`."""
     n_features, n_labels = len(profile.sums.columns), len(profile.positives)
-    _require_room(n_features, n_labels)
+    _require_memory(n_features, n_labels)
     constant = training.positives % training.n_rows == 0
     answers = np.where(training.positives > 0, 1.0, -1.0) * constant
     objective = Objective(n_features, np.full((2, n_labels), cost), answers, 1, chained=True)
@@ -66,32 +68,32 @@ def train_svm(
     return np.vstack([weights.toarray(), biases, solved[n_features:-1].toarray()])
 
 
-def train_foreign(corpus: Corpus, X: Lazy, Y: Lazy, estimator: Any, dense: bool) -> list[Any]:
+def train_foreign(data: SurveyedData, X: Lazy, Y: Lazy, estimator: Any, dense: bool) -> list[Any]:
     """`Foreign.estimators`."""
-    labels = range(len(corpus.positives))
+    labels = range(len(data.positives))
     return compute(
         [call(fit_foreign_link, X, Y, each, estimator, dense) for each in labels], "training"
     )
 
 
-def train_bayes(corpus: Corpus) -> Array:
+def train_bayes(data: SurveyedData) -> Array:
     """`Linear.weights` of naive Bayes links, from counts over all rows."""
-    room, n_labels = capacity(), len(corpus.positives)
-    _require_room(corpus.levels.n_slots, n_labels)
-    weights = np.empty((corpus.levels.n_slots + 1 + n_labels, n_labels))
-    chunks = map_chunks(_bayes_rows, corpus.X, corpus.Y, share(corpus.levels))
+    resources, n_labels = capacity(), len(data.positives)
+    _require_memory(data.levels.n_slots, n_labels)
+    weights = np.empty((data.levels.n_slots + 1 + n_labels, n_labels))
+    chunks = map_chunks(_bayes_rows, data.X, data.Y, share(data.levels))
     tiles = {
         Tile.array(chunks, partial(add_inputs, labels), len(labels) + 1, len(weights)): labels
-        for labels in cut_table(n_labels, 8 * len(weights), room)
+        for labels in cut_table(n_labels, 8 * len(weights), resources)
     }
-    for tile, counts in collect_tiles(list(tiles), corpus.chunk_bytes, room, "counting"):
-        weights[:, tiles[tile]] = bayes_weights(counts[:-1], counts[-1], tiles[tile], corpus.levels)
+    for tile, counts in collect_tiles(list(tiles), data.chunk_bytes, resources, "counting"):
+        weights[:, tiles[tile]] = bayes_weights(counts[:-1], counts[-1], tiles[tile], data.levels)
     return weights
 
 
-def _require_room(n_inputs: int, n_labels: int) -> None:
+def _require_memory(n_inputs: int, n_labels: int) -> None:
     needed = 16 * (n_inputs + n_labels) * n_labels
-    require_room(needed, "The chain's weights", "Select fewer features first.", on_workers=True)
+    require_memory(needed, "The chain's weights", "Select fewer features first.", on_workers=True)
 
 
 def _bayes_rows(X: csr_array, Y: csr_array, levels: Levels) -> tuple[csr_array, csr_array]:

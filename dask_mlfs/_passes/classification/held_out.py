@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 from dask_mlfs._blocks.chunks import Chunks, Reduction, map_chunks, map_reduce
 from dask_mlfs._blocks.graph import share
 from dask_mlfs._blocks.run import compute
-from dask_mlfs._core.arrays.cleaning import Place
+from dask_mlfs._core.arrays.cleaning import ChunkPosition
 from dask_mlfs._core.arrays.csr import Array, Matrix, to_csr
 from dask_mlfs._core.arrays.distinct import hash_positions, hash_rows
 from dask_mlfs._core.classification.decisions import Ranked, merge_ranked, rank_scores
@@ -33,7 +33,7 @@ def choose_held_out(X: Chunks, seed: int) -> Subset | None:
     count = min(n_rows / 5, max(n_rows, MANY_ROWS) / 20, _MOST_HELD_OUT)
     if count < _LEAST_HELD_OUT:
         return None
-    held_out = mark(map_chunks(_draw, X, X.places(), count / n_rows, seed))
+    held_out = mark(map_chunks(_draw, X, X.positions(), count / n_rows, seed))
     return held_out if _LEAST_HELD_OUT <= sum(held_out.sizes) <= n_rows / 2 else None
 
 
@@ -50,10 +50,10 @@ def rows_in_a_chunk(n_labels: int) -> int:
     return max(_ANSWER_BYTES // (8 * n_labels), 1)
 
 
-def _draw(X: Matrix, place: Place, share: float, seed: int) -> Array:
+def _draw(X: Matrix, position: ChunkPosition, share: float, seed: int) -> Array:
     X = to_csr(X)
-    assert place.start is not None
-    by_position = hash_positions(place.start, X.shape[0], seed + 1)  # Seed 0 orders the shards.
+    assert position.start is not None
+    by_position = hash_positions(position.start, X.shape[0], seed + 1)  # Seed 0 orders the shards.
     long = np.diff(X.indptr) >= _LEAST_VALUES_OF_A_COPY
     return np.where(long, hash_rows(X, seed), by_position) < share * 2.0**64
 

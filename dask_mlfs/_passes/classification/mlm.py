@@ -129,19 +129,21 @@ def _sum_normal_equations(
     X: Chunks, Y: Chunks, references: Points, label_sets: csr_array
 ) -> tuple[Array, Array, Array]:
     """The second read: Dx.T @ Dx, Dy.T @ Dx, and the rows that have each label set."""
-    room, n_references = capacity(), len(references.squares)
+    resources, n_references = capacity(), len(references.squares)
     row_bytes = 8 * (n_references + label_sets.shape[0])
     # Long blocks repeat more label sets and make fewer partial sums. Each thread gets as many.
     n_rows, longest = X.bounds[-1], min(_BLOCK_ROWS, 8 * max(X.lengths or ()))
-    n_blocks = -(-n_rows // (longest * room.threads)) * room.threads if n_rows > 1000 else 1
+    n_blocks = (
+        -(-n_rows // (longest * resources.threads)) * resources.threads if n_rows > 1000 else 1
+    )
     lengths = [(n_rows + block) // n_blocks for block in range(n_blocks)]
     X, Y = X.recut(lengths), Y.recut(lengths)
-    step = int(np.clip(room.memory // 8 // row_bytes, 16, 4096))
+    step = int(np.clip(resources.memory // 8 // row_bytes, 16, 4096))
     sums = Reduction(mlm.sum_distances, add_fields)
 
     gram = np.empty((n_references, n_references))
     cross = np.empty((label_sets.shape[0], n_references))
-    width = max(room.memory // _TABLE_SHARE // row_bytes, 1)
+    width = max(resources.memory // _TABLE_SHARE // row_bytes, 1)
     known = share((references, label_sets))
     for start in range(0, n_references, width):  # Each range of reference points costs a read.
         own = range(start, min(start + width, n_references))

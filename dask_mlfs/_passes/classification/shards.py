@@ -12,7 +12,7 @@ from dask_mlfs._blocks.chunks import Chunks
 from dask_mlfs._blocks.graph import Lazy, call
 from dask_mlfs._blocks.keep import keep
 from dask_mlfs._blocks.run import capacity, compute
-from dask_mlfs._blocks.tiles import input_room, pack
+from dask_mlfs._blocks.tiles import input_budget, pack
 from dask_mlfs._core.arrays.scaling import rounded
 from dask_mlfs._core.classification.shards import Shard, merge_shards, shard_size
 
@@ -54,8 +54,8 @@ def shuffle_into_shards(chunks: Chunks, sizes: list[int]) -> Shards:
 
 
 def _split(whole: _KeyRange, n_shards: int) -> list[_KeyRange]:
-    room = max(input_room(capacity()) / _BYTES_TO_MERGE, 2 * max(whole.sizes))
-    groups = pack(range(len(whole.parts)), whole.sizes, room)
+    resources = max(input_budget(capacity()) / _BYTES_TO_MERGE, 2 * max(whole.sizes))
+    groups = pack(range(len(whole.parts)), whole.sizes, resources)
     step = max(len(whole.shards) // _FAN_OUT, 1)
     share = step / len(whole.shards)
     ranges = []

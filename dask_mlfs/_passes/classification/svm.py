@@ -16,8 +16,8 @@ from scipy.sparse import csr_array, hstack
 from dask_mlfs._blocks.chunks import add_fields
 from dask_mlfs._blocks.graph import Lazy, call, share, tree
 from dask_mlfs._blocks.run import Capacity, capacity, compute
-from dask_mlfs._blocks.streams import Feed, detach, stream
-from dask_mlfs._blocks.tiles import input_room, pack
+from dask_mlfs._blocks.streams import ChunkInput, detach, stream
+from dask_mlfs._blocks.tiles import input_budget, pack
 from dask_mlfs._core.arrays.csr import Array
 from dask_mlfs._core.classification.svm import VECTOR, Descent, Objective, descend, sparse_weights
 from dask_mlfs._passes.classification.shards import Shards
@@ -55,14 +55,14 @@ def train_svms(
     If it `holds_out`, those rows join for the last quarter of the epochs, and the weights from
     before then come first in the list.
     """
-    room, schedule = capacity(), _plan(shards, objective, squared_length)
+    resources, schedule = capacity(), _plan(shards, objective, squared_length)
     joining = schedule.n_epochs * 3 // 4 if holds_out else 0
     stages = [range(joining)] * holds_out + [range(joining, schedule.n_epochs)]
-    groups = _group_batches(shards, schedule.n_groups, room)
+    groups = _group_batches(shards, schedule.n_groups, resources)
     shared = share(objective)
-    n_lanes = math.ceil(room.threads / schedule.n_groups)
+    n_lanes = math.ceil(resources.threads / schedule.n_groups)
     blocks: list[list[Lazy]] = []
-    for labels in _cut_labels(objective, n_lanes, room):
+    for labels in _cut_labels(objective, n_lanes, resources):
         # A block waits for an earlier one, or Dask might start more of them than fit in memory.
         weights = call(_start_after, blocks[-n_lanes][-1]) if len(blocks) >= n_lanes else None
         alphas: dict[tuple[int, int], Lazy] = {}
@@ -90,7 +90,7 @@ def _plan(shards: Shards, objective: Objective, squared_length: float) -> _Sched
 
 
 def _descend(
-    groups: list[list[list[Feed]]],
+    groups: list[list[list[ChunkInput]]],
     objective: Lazy,
     descent: Descent,
     weights: Lazy | None,
@@ -103,12 +103,14 @@ def _descend(
         results: list[Any] = []
         for group, batches in enumerate(groups):
             own = weights
-            for batch, feeds in enumerate(batches):
+            for batch, chunk_inputs in enumerate(batches):
                 ends = epochs == rounds[-1] and batch == len(batches) - 1
                 step = descent._replace(
-                    epochs=epochs, fading_shard=len(feeds) - 1 if ends else None
+                    epochs=epochs, fading_shard=len(chunk_inputs) - 1 if ends else None
                 )
-                both = stream(descend, feeds, objective, step, own, alphas.get((group, batch)))
+                both = stream(
+                    descend, chunk_inputs, objective, step, own, alphas.get((group, batch))
+                )
                 own, alphas[group, batch] = call(getitem, both, 0), call(getitem, both, 1)
             results.append(own)
         total = tree(add_fields, results, fan_in=2)
@@ -117,20 +119,22 @@ def _descend(
     return weights
 
 
-def _group_batches(shards: Shards, n_groups: int, room: Capacity) -> list[list[list[Feed]]]:
+def _group_batches(
+    shards: Shards, n_groups: int, resources: Capacity
+) -> list[list[list[ChunkInput]]]:
     """A batch is what a task could hold, which also bounds its dual variables."""
     sizes = [8 * size for size in shards.sizes]
-    feeds, most = detach(shards.parts, sizes), input_room(room)
+    chunk_inputs, most = detach(shards.parts, sizes), input_budget(resources)
     groups = []
     for numbers in np.split(np.arange(len(sizes)), n_groups):
         batches = pack(numbers.tolist(), [sizes[i] for i in numbers], most)
-        groups.append([[feeds[i] for i in batch] for batch in batches])
+        groups.append([[chunk_inputs[i] for i in batch] for batch in batches])
     return groups
 
 
-def _cut_labels(objective: Objective, n_lanes: int, room: Capacity) -> list[range]:
+def _cut_labels(objective: Objective, n_lanes: int, resources: Capacity) -> list[range]:
     """Blocks of one width, as many for each lane, whose weights fit a task."""
-    fitting = room.memory // (_COPIES_OF_WEIGHTS * 4 * objective.n_inputs) // VECTOR * VECTOR
+    fitting = resources.memory // (_COPIES_OF_WEIGHTS * 4 * objective.n_inputs) // VECTOR * VECTOR
     widest = max(min(fitting, _WIDEST_BLOCK), VECTOR)
     n_blocks = math.ceil(objective.n_labels / widest / n_lanes) * n_lanes
     width = math.ceil(objective.n_labels / n_blocks / VECTOR) * VECTOR

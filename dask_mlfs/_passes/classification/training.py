@@ -9,11 +9,11 @@ from scipy.sparse import csr_array
 
 from dask_mlfs._blocks.chunks import Chunks, Reduction, map_chunks, map_reduce
 from dask_mlfs._blocks.graph import Lazy, tree
-from dask_mlfs._blocks.inputs import Labels, Source, aligned
+from dask_mlfs._blocks.inputs import LabelSource, Source, aligned
 from dask_mlfs._blocks.run import compute
 from dask_mlfs._core.arrays.csr import Array, stack_rows, to_csr
 from dask_mlfs._passes.partitions import draw_rows
-from dask_mlfs._passes.subsets import Subset, deal_folds, hold_out
+from dask_mlfs._passes.subsets import Subset, assign_folds, hold_out
 from dask_mlfs._passes.survey import count_positives
 
 
@@ -21,7 +21,7 @@ class Training(NamedTuple):
     """X and Y with the same chunks, of known lengths."""
 
     features: Source
-    labels: Labels
+    labels: LabelSource
     positives: Array
     """(L,) the rows that have each label."""
     n_unlabelled: int
@@ -56,7 +56,7 @@ class Training(NamedTuple):
         return subset._replace(weights=self.weights and rows.of(self.weights), is_text=self.is_text)
 
 
-def open_training(features: Source, labels: Labels) -> Training:
+def open_training(features: Source, labels: LabelSource) -> Training:
     """Align the chunks, and count the labels in one read of Y."""
     X, Y = aligned(features.chunks, labels.chunks)
     unlabelled = map_reduce(Reduction(_count_unlabelled, sum), Y)
@@ -66,9 +66,9 @@ def open_training(features: Source, labels: Labels) -> Training:
 
 def folds(training: Training, n_folds: int, seed: int) -> Iterator[list[Training]]:
     """For each stratified fold, the rows outside it and the rows in it."""
-    dealt = deal_folds(training.Y, n_folds, seed)
+    assigned = assign_folds(training.Y, n_folds, seed)
     for fold in range(n_folds):
-        yield list(map(training.only, hold_out(dealt, fold)))
+        yield list(map(training.only, hold_out(assigned, fold)))
 
 
 def sample_rows(data: Chunks, size: int, seed: int) -> Lazy:

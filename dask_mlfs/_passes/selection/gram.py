@@ -20,7 +20,7 @@ from dask_mlfs._core.arrays.products import (
     mirror_slab,
 )
 from dask_mlfs._core.selection.redundancy import Moments
-from dask_mlfs._passes.survey import Corpus
+from dask_mlfs._passes.survey import SurveyedData
 
 
 class _Narrowed(NamedTuple):
@@ -31,35 +31,35 @@ class _Narrowed(NamedTuple):
 
 
 def measure_candidates(
-    corpus: Corpus, features: Array, marks: Array | None = None
+    data: SurveyedData, features: Array, indicators: Array | None = None
 ) -> tuple[Array, Moments]:
-    """The Gram matrix of `features`, or of the 0/1 slots `marks`, and the features' `Moments`."""
-    room = capacity()
-    width = len(features if marks is None else marks)
-    chunks = map_chunks(_narrow, corpus.X, corpus.Y, share((corpus.levels, features, marks)))
+    """The Gram matrix of `features`, or of their 0/1 `indicators`, and the features' `Moments`."""
+    resources = capacity()
+    width = len(features if indicators is None else indicators)
+    chunks = map_chunks(_narrow, data.X, data.Y, share((data.levels, features, indicators)))
     moments = Tile.array(chunks, _add_moments, len(features), 3)
-    cross = Tile.array(chunks, _add_cross, len(corpus.positives), len(features))
+    cross = Tile.array(chunks, _add_cross, len(data.positives), len(features))
     slabs = {
         Tile.array(chunks, partial(_add_slab, rows.start), len(rows), width - rows.start): rows
-        for rows in cut_table(width, 8 * width, room)
+        for rows in cut_table(width, 8 * width, resources)
     }
     gram, totals = np.empty((width, width)), {}
     tiles = [moments, cross, *slabs]
-    for tile, total in collect_tiles(tiles, corpus.chunk_bytes, room, "comparing terms"):
+    for tile, total in collect_tiles(tiles, data.chunk_bytes, resources, "comparing terms"):
         if tile in slabs:
             mirror_slab(total, slabs[tile], gram)
         else:
             totals[tile] = total
-    present, (_, total, squares) = corpus.columns.present[features], totals[moments].T
-    return gram, Moments(corpus.n_rows, corpus.positives, present, total, squares, totals[cross])
+    present, (_, total, squares) = data.columns.present[features], totals[moments].T
+    return gram, Moments(data.n_rows, data.positives, present, total, squares, totals[cross])
 
 
 def _narrow(X: csr_array, Y: csr_array, wanted: tuple[Levels, Array, Array | None]) -> _Narrowed:
-    levels, features, marks = wanted
+    levels, features, indicators = wanted
     paired = values = take_columns(X, features)
     values.data = subtract_offsets(values, levels.offsets[features])
-    if marks is not None:
-        paired = take_columns(levels.indicate(X), marks)
+    if indicators is not None:
+        paired = take_columns(levels.indicate(X), indicators)
     return _Narrowed(values, paired, Y)
 
 

@@ -10,15 +10,15 @@ from scipy.sparse import csr_array, hstack
 from dask_mlfs._blocks.chunks import map_chunks
 from dask_mlfs._blocks.graph import Lazy, call, share, tree
 from dask_mlfs._blocks.run import Capacity, capacity, compute, persist
-from dask_mlfs._blocks.tiles import Tile, pack, sum_tiles, tile_room
-from dask_mlfs._core.arrays.cleaning import Place
+from dask_mlfs._blocks.tiles import Tile, pack, sum_tiles, tile_budget
+from dask_mlfs._core.arrays.cleaning import ChunkPosition
 from dask_mlfs._core.arrays.columns import subtract_offsets
-from dask_mlfs._core.arrays.csr import Array, assemble, slice_rows
+from dask_mlfs._core.arrays.csr import Array, slice_rows, wrap_csr
 from dask_mlfs._core.arrays.products import add_moments
 from dask_mlfs._core.selection import marginal
 from dask_mlfs._core.selection.marginal import FeatureTotals, Gains
 from dask_mlfs._passes.classification.training import sample_rows
-from dask_mlfs._passes.survey import Corpus
+from dask_mlfs._passes.survey import SurveyedData
 
 _RARE_SHARE, _RARE_ROWS = 0.01, 10
 """A feature in fewer rows than either is rare: too rare to be judged alone, but not in bulk."""
@@ -40,44 +40,44 @@ class _Totals(NamedTuple):
     positives: Array
 
 
-def marginal_gains(corpus: Corpus, with_chance: bool = False) -> list[Gains]:
+def marginal_gains(data: SurveyedData, with_chance: bool = False) -> list[Gains]:
     """The `Gains` of the real labels and then, if asked, those of shuffled labels."""
-    if len(corpus.memo.get("gains", ())) < 1 + with_chance:
-        corpus.memo["gains"] = _read_gains(corpus, 1 + with_chance)
-    return corpus.memo["gains"]
+    if len(data.memo.get("gains", ())) < 1 + with_chance:
+        data.memo["gains"] = _read_gains(data, 1 + with_chance)
+    return data.memo["gains"]
 
 
-def count_for_rare(corpus: Corpus, above: int = 0) -> int:
+def count_for_rare(data: SurveyedData, above: int = 0) -> int:
     """`count_needed`. With no more rare features than `above`, it is 0 and takes no read."""
-    present = corpus.columns.present
-    most_rows = min(max(_RARE_SHARE * corpus.n_rows, _RARE_ROWS), corpus.n_rows / 4)
-    rare = corpus.columns.varying & (present <= most_rows)
+    present = data.columns.present
+    most_rows = min(max(_RARE_SHARE * data.n_rows, _RARE_ROWS), data.n_rows / 4)
+    rare = data.columns.varying & (present <= most_rows)
     if rare.sum() <= above:
         return 0
-    real, chance = marginal_gains(corpus, with_chance=True)
-    label_weights = np.sqrt(corpus.positives * (1 - corpus.positives / corpus.n_rows))
-    unproven = int(rare.sum() * (1 - corpus.n_rows / _ROWS_FOR_PROOF)) * corpus.for_tagger
+    real, chance = marginal_gains(data, with_chance=True)
+    label_weights = np.sqrt(data.positives * (1 - data.positives / data.n_rows))
+    unproven = int(rare.sum() * (1 - data.n_rows / _ROWS_FOR_PROOF)) * data.for_tagger
     return marginal.count_needed(real, chance, rare & (present > 1), label_weights, unproven)
 
 
-def _read_gains(corpus: Corpus, n_sets: int) -> list[Gains]:
-    room, n_labels = capacity(), len(corpus.positives)
-    shuffled = _shuffled_labels(corpus) if n_sets > 1 else None
-    offsets = share(corpus.levels.offsets)
-    chunks = map_chunks(_prepare, corpus.X, corpus.Y, corpus.X.places(), offsets, shuffled)
-    start = partial(_no_totals, corpus.n_features, n_sets * n_labels)
-    summing = Tile(chunks, start, _add_totals, 24 * corpus.n_features)
+def _read_gains(data: SurveyedData, n_sets: int) -> list[Gains]:
+    resources, n_labels = capacity(), len(data.positives)
+    shuffled = _shuffled_labels(data) if n_sets > 1 else None
+    offsets = share(data.levels.offsets)
+    chunks = map_chunks(_prepare, data.X, data.Y, data.X.positions(), offsets, shuffled)
+    start = partial(_no_totals, data.n_features, n_sets * n_labels)
+    summing = Tile(chunks, start, _add_totals, 24 * data.n_features)
     labels_of = {}
-    for labels, nbytes in _cut_labels(corpus, room):
+    for labels, nbytes in _cut_labels(data, resources):
         for which in range(n_sets):
             add = partial(_add_pairs, which * n_labels + labels.start, len(labels))
             labels_of[Tile(chunks, list, add, nbytes, marginal.merge_pair_sums)] = which, labels
 
     totals: Lazy | None = None
     scored: dict[int, list[Lazy]] = defaultdict(list)
-    for sweep in sum_tiles([summing, *labels_of], corpus.chunk_bytes, room):
+    for sweep in sum_tiles([summing, *labels_of], data.chunk_bytes, resources):
         sums = sweep()
-        totals = totals or call(_finish_totals, sums.pop(summing), corpus.n_rows, n_sets)
+        totals = totals or call(_finish_totals, sums.pop(summing), data.n_rows, n_sets)
         for tile, pieces in sums.items():
             which, labels = labels_of[tile]
             scored[which].append(call(_score, totals, which, labels, pieces))
@@ -87,19 +87,19 @@ def _read_gains(corpus: Corpus, n_sets: int) -> list[Gains]:
     return compute(merged, "weighing terms")
 
 
-def _shuffled_labels(corpus: Corpus) -> Lazy:
+def _shuffled_labels(data: SurveyedData) -> Lazy:
     """The labels of all rows, or of many, in another order."""
-    [Y] = compute([sample_rows(corpus.Y, _MOST_SHUFFLED, seed=0)], "weighing terms")
+    [Y] = compute([sample_rows(data.Y, _MOST_SHUFFLED, seed=0)], "weighing terms")
     return share(Y[np.random.default_rng(0).permutation(Y.shape[0])])
 
 
-def _cut_labels(corpus: Corpus, room: Capacity) -> list[tuple[range, int]]:
+def _cut_labels(data: SurveyedData, resources: Capacity) -> list[tuple[range, int]]:
     """Runs of labels, and the bytes of their pairs if features fell on rows by chance."""
-    sizes, n_features = np.unique(_coarse(corpus.columns.present), return_counts=True)
-    counts, count_of_label = np.unique(_coarse(corpus.positives), return_inverse=True)
-    pairs = -np.expm1(-np.outer(counts, sizes) / corpus.n_rows) @ n_features
+    sizes, n_features = np.unique(_coarse(data.columns.present), return_counts=True)
+    counts, count_of_label = np.unique(_coarse(data.positives), return_inverse=True)
+    pairs = -np.expm1(-np.outer(counts, sizes) / data.n_rows) @ n_features
     nbytes = _BYTES_PER_PAIR * pairs[count_of_label] + 8
-    runs = pack(range(len(nbytes)), nbytes, tile_room(nbytes.sum(), room))
+    runs = pack(range(len(nbytes)), nbytes, tile_budget(nbytes.sum(), resources))
     return [(range(run[0], run[-1] + 1), int(nbytes[run].sum())) for run in runs]
 
 
@@ -109,14 +109,14 @@ def _coarse(counts: Array) -> Array:
 
 
 def _prepare(
-    X: csr_array, Y: csr_array, place: Place, offsets: Array, shuffled: csr_array | None
+    X: csr_array, Y: csr_array, position: ChunkPosition, offsets: Array, shuffled: csr_array | None
 ) -> _Chunk:
     values = subtract_offsets(X, offsets).astype(float, copy=False)
     if shuffled is not None:
-        assert place.start is not None
-        rows = np.arange(place.start, place.start + Y.shape[0]) % shuffled.shape[0]
+        assert position.start is not None
+        rows = np.arange(position.start, position.start + Y.shape[0]) % shuffled.shape[0]
         Y = hstack([Y, shuffled[rows]], "csr")
-    return _Chunk(assemble(values, X.indices, X.indptr, X.shape[1]), Y.T.tocsr().astype(float))
+    return _Chunk(wrap_csr(values, X.indices, X.indptr, X.shape[1]), Y.T.tocsr().astype(float))
 
 
 def _no_totals(n_features: int, n_labels: int) -> _Totals:

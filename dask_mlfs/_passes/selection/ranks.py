@@ -22,7 +22,7 @@ from dask_mlfs._core.selection.value_counts import (
     slice_columns,
 )
 from dask_mlfs._passes.partitions import Partitioned
-from dask_mlfs._passes.survey import Corpus
+from dask_mlfs._passes.survey import SurveyedData
 
 _LARGEST_PIECE = 32 * 2**20
 _SMALLEST_PIECE = 4 * 2**20
@@ -33,15 +33,15 @@ _WAITING_COPIES = 4
 """About how many partial results, each with the same values, wait in the tree."""
 
 
-def score_ranks(corpus: Corpus, split: Partitioned, groups: Groups) -> list[Lazy]:
+def score_ranks(data: SurveyedData, split: Partitioned, groups: Groups) -> list[Lazy]:
     """Each partition's H for all features. All sweeps but the last are run here."""
     assigned = map_chunks(Groups.assign, share(groups), split.Y)
     shape = split.n_partitions, groups.n_groups
     sizes = map_reduce(Reduction(_group_sizes, add_fields), split.partitions, assigned, shape)
     if len(split.X.parts) == 1:  # Its counts are about as large as the chunk, which fits.
-        sweeps = [[0, corpus.n_features]]
+        sweeps = [[0, data.n_features]]
     else:
-        sweeps = _plan(_feature_bytes(corpus, *shape), capacity())
+        sweeps = _plan(_feature_bytes(data, *shape), capacity())
 
     scores: list[Lazy] = []
     for bounds in sweeps:
@@ -63,28 +63,30 @@ def _sweep(split: Partitioned, groups: Chunks, bounds: list[int]) -> list[Lazy]:
     return [tree(merge_value_counts, piece.parts) for piece in pieces]
 
 
-def _feature_bytes(corpus: Corpus, n_partitions: int, n_groups: int) -> Array:
+def _feature_bytes(data: SurveyedData, n_partitions: int, n_groups: int) -> Array:
     """The most that each feature's counts can take. Whole numbers have only so many values."""
-    columns = corpus.columns
+    columns = data.columns
     n_values = np.where(columns.fractional, np.inf, columns.high - columns.low + 1)
     entries = np.minimum(columns.present, _WAITING_COPIES * n_values * n_partitions * n_groups)
     return ENTRY_BYTES * entries + 8 * _WAITING_COPIES * n_partitions
 
 
-def _plan(feature_bytes: Array, room: Capacity) -> list[list[int]]:
+def _plan(feature_bytes: Array, resources: Capacity) -> list[list[int]]:
     """For each sweep, the features at which its pieces start, and where the last one ends."""
     before = np.r_[0, feature_bytes.cumsum()]
-    shared_out = max(before[-1] / room.threads, _SMALLEST_PIECE)
-    piece_bytes = min(shared_out, _LARGEST_PIECE, room.memory / _PIECE_SHARE)
-    sweeps = _cut(before, 0, len(feature_bytes), room.threads * room.memory / _SWEEP_SHARE)
+    shared_out = max(before[-1] / resources.threads, _SMALLEST_PIECE)
+    piece_bytes = min(shared_out, _LARGEST_PIECE, resources.memory / _PIECE_SHARE)
+    sweeps = _cut(
+        before, 0, len(feature_bytes), resources.threads * resources.memory / _SWEEP_SHARE
+    )
     return [_cut(before, start, stop, piece_bytes) for start, stop in pairwise(sweeps)]
 
 
-def _cut(before: Array, start: int, stop: int, room: float) -> list[int]:
-    """The bounds of runs of features that fit in `room`. One that does not is a run of its own."""
+def _cut(before: Array, start: int, stop: int, budget: float) -> list[int]:
+    """The bounds of runs of features that fit in `budget`. One that does not stands alone."""
     bounds = [start]
     while (first := bounds[-1]) < stop:
-        last = before.searchsorted(before[first] + room, side="right") - 1
+        last = before.searchsorted(before[first] + budget, side="right") - 1
         bounds.append(int(np.clip(last, first + 1, stop)))
     return bounds
 

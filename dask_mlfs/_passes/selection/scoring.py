@@ -28,7 +28,7 @@ from dask_mlfs._passes.partitions import Partitioned, as_one, take_rows
 from dask_mlfs._passes.selection.groups import find_groups
 from dask_mlfs._passes.selection.ranks import score_ranks
 from dask_mlfs._passes.selection.tables import count_tables, narrowest_types
-from dask_mlfs._passes.survey import Corpus
+from dask_mlfs._passes.survey import SurveyedData
 
 
 class Request(NamedTuple):
@@ -52,21 +52,21 @@ class Scores(NamedTuple):
     """(M, L), if asked for."""
 
 
-def score_corpus(corpus: Corpus, request: Request, seed: int) -> Scores:
+def score_all_rows(data: SurveyedData, request: Request, seed: int) -> Scores:
     """The `Scores` of the request's one scorer, on all the rows."""
-    [[scores]] = compute(score_partitions(corpus, [as_one(corpus)], request, seed), "scoring")
+    [[scores]] = compute(score_partitions(data, [as_one(data)], request, seed), "scoring")
     return scores
 
 
 def score_partitions(
-    corpus: Corpus, splits: Sequence[Partitioned], request: Request, seed: int
+    data: SurveyedData, splits: Sequence[Partitioned], request: Request, seed: int
 ) -> list[Lazy]:
     """For each partition, a list with the `Scores` of each scorer.
 
     If the tables or the ranks need several sweeps, all but the last are run here.
     """
-    levels, varying, room = share(corpus.levels), share(corpus.columns.varying), capacity()
-    groups = cache(partial(find_groups, corpus, seed))
+    levels, varying, resources = share(data.levels), share(data.columns.varying), capacity()
+    groups = cache(partial(find_groups, data, seed))
     results = []
     for split in splits:
         samples = [
@@ -77,13 +77,13 @@ def score_partitions(
         ]
         by_tables: Sequence[Lazy | tuple[()]] = [()] * split.n_partitions
         if request.label_scorers:
-            by_tables, lists = _score_tables(corpus, split, request, levels, room, samples)
+            by_tables, lists = _score_tables(data, split, request, levels, resources, samples)
         else:
             lists = list(map(listed, samples))
         sampled, by_rows = iter(lists), []
         for scorer in request.scorers:
             if isinstance(scorer, RankScorer):
-                by_rows.append(score_ranks(corpus, split, groups()))
+                by_rows.append(score_ranks(data, split, groups()))
             elif isinstance(scorer, RowScorer):
                 rows = sampled if scorer.max_rows else map(listed, take_rows(split, None, seed))
                 own = islice(rows, split.n_partitions)
@@ -99,17 +99,17 @@ def _score_rows(scorer: RowScorer, pieces: list[tuple[Matrix, Matrix]], varying:
 
 
 def _score_tables(
-    corpus: Corpus,
+    data: SurveyedData,
     split: Partitioned,
     request: Request,
     levels: Lazy,
-    room: Capacity,
+    resources: Capacity,
     riders: list[Chunks],
 ) -> tuple[list[Lazy], list[Lazy]]:
     """Each partition's `Scores` for the label scorers, and the `riders` as lists."""
     scorers = request.label_scorers
     needs = any(each.counts for each in scorers), any(each.sums for each in scorers)
-    sweeps = count_tables(corpus, split, narrowest_types(corpus, *needs), levels, room, riders)
+    sweeps = count_tables(data, split, narrowest_types(data, *needs), levels, resources, riders)
     margins: list[Lazy] = []
     ridden: list[Lazy] = []
     folded: list[list[Lazy]] = [[] for _ in range(split.n_partitions)]

@@ -9,7 +9,7 @@ import numpy as np
 from dask_mlfs._blocks.chunks import Chunks, map_chunks
 from dask_mlfs._blocks.graph import Lazy
 from dask_mlfs._blocks.run import Capacity
-from dask_mlfs._blocks.tiles import Tile, cut_table, gather_tiles, input_room, sum_tiles
+from dask_mlfs._blocks.tiles import Tile, cut_table, gather_tiles, input_budget, sum_tiles
 from dask_mlfs._core.selection.tables import (
     JointTypes,
     Totals,
@@ -19,10 +19,10 @@ from dask_mlfs._core.selection.tables import (
     keep_members,
 )
 from dask_mlfs._passes.partitions import Partitioned
-from dask_mlfs._passes.survey import Corpus
+from dask_mlfs._passes.survey import SurveyedData
 
 
-class Counted(NamedTuple):
+class TablePiece(NamedTuple):
     """A partition's `Joint` for some labels or, before any of those, its `Totals`."""
 
     partition: int
@@ -31,20 +31,20 @@ class Counted(NamedTuple):
 
 
 def count_tables(
-    corpus: Corpus,
+    data: SurveyedData,
     split: Partitioned,
     types: JointTypes,
     levels: Lazy,
-    room: Capacity,
+    resources: Capacity,
     riders: Sequence[Chunks],
-) -> Iterator[tuple[list[Counted], list[Lazy]]]:
+) -> Iterator[tuple[list[TablePiece], list[Lazy]]]:
     """The pieces of all the tables, by sweep. Finish one sweep before the next.
 
     `riders` are small values of each chunk. The first sweep also gives each of them as a list.
     """
-    n_labels, n_slots = len(corpus.positives), corpus.levels.n_slots
+    n_labels, n_slots = len(data.positives), data.levels.n_slots
     label_bytes = max(n_slots * types.cell_bytes, 1)
-    bytes_per_row = sum(split.chunk_bytes) / corpus.n_rows / split.n_partitions
+    bytes_per_row = sum(split.chunk_bytes) / data.n_rows / split.n_partitions
     encoded = map_chunks(encode, split.X, split.Y, split.partitions, split.n_partitions, levels)
     listings = list(map(Tile.listing, riders))
     places: dict[Tile, tuple[int, slice | None]] = {}
@@ -53,34 +53,38 @@ def count_tables(
     for partition in range(split.n_partitions):
         start: Any = partial(Totals.zeros, n_labels, n_slots)
         places[Tile(encoded, start, partial(add_totals, partition), 24 * n_slots)] = partition, None
-        for labels in cut_table(n_labels, label_bytes, room, split.n_partitions, in_cache=True):
+        for labels in cut_table(
+            n_labels, label_bytes, resources, split.n_partitions, in_cache=True
+        ):
             own = range(partition * n_labels + labels.start, partition * n_labels + labels.stop)
             start = partial(types.zeros, len(labels), n_slots)
             tile = Tile(encoded, start, partial(add_joint, own), len(labels) * label_bytes)
             places[tile], groups[tile] = (partition, slice(labels.start, labels.stop)), own
-            row_bytes[tile] = int(bytes_per_row * corpus.positives[labels].sum())
+            row_bytes[tile] = int(bytes_per_row * data.positives[labels].sum())
 
     def narrow(tiles: list[Tile]) -> Chunks:
         own = range(groups[tiles[0]].start, groups[tiles[-1]].stop)
         return map_chunks(keep_members, own, encoded)
 
     tiles = [*listings, *places]
-    sweeps = sum_tiles(tiles, split.chunk_bytes, room)
-    if len(sweeps) > 1 and max(row_bytes.values()) <= 2 * input_room(room):
+    sweeps = sum_tiles(tiles, split.chunk_bytes, resources)
+    if len(sweeps) > 1 and max(row_bytes.values()) <= 2 * input_budget(resources):
         # The tables are too large to sum at once, and the rows behind them may take fewer reads.
-        small = sum_tiles([tile for tile in tiles if tile not in groups], split.chunk_bytes, room)
-        sweeps = min(sweeps, small + gather_tiles(row_bytes, narrow, room), key=len)
+        small = sum_tiles(
+            [tile for tile in tiles if tile not in groups], split.chunk_bytes, resources
+        )
+        sweeps = min(sweeps, small + gather_tiles(row_bytes, narrow, resources), key=len)
     for sweep in sweeps:
         totals = sweep()
         listed = [totals.pop(tile) for tile in listings if tile in totals]
-        yield [Counted(*places[tile], total) for tile, total in totals.items()], listed
+        yield [TablePiece(*places[tile], total) for tile, total in totals.items()], listed
 
 
-def narrowest_types(corpus: Corpus, counts: bool, sums: bool) -> JointTypes:
+def narrowest_types(data: SurveyedData, counts: bool, sums: bool) -> JointTypes:
     """32 bits wherever no cell can pass them, which for term counts is nearly always."""
-    columns = corpus.columns
-    most_rows = np.minimum(columns.present, corpus.positives.max())
+    columns = data.columns
+    most_rows = np.minimum(columns.present, data.positives.max())
     largest_sum = (np.maximum(-columns.low, columns.high) * most_rows).max()
     sum_type = np.int32 if largest_sum < 2**31 and not columns.fractional.any() else np.float64
-    count_type = np.int32 if corpus.n_rows < 2**31 else np.int64
+    count_type = np.int32 if data.n_rows < 2**31 else np.int64
     return JointTypes(count_type if counts else None, sum_type if sums else None)

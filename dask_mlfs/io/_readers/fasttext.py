@@ -15,7 +15,7 @@ from dask_mlfs.io._readers.common.interface import Block, Options
 from dask_mlfs.io._readers.common.lines import plain_lines
 from dask_mlfs.io._readers.common.parsing import parse_lines
 from dask_mlfs.io._readers.common.splitting import Body
-from dask_mlfs.io._readers.common.stacking import assemble, names_in, sorted_names
+from dask_mlfs.io._readers.common.stacking import names_in, sorted_names, stack_blocks
 from dask_mlfs.io._readers.tables.blocks import read_start
 from dask_mlfs.io._readers.tables.labels.separators import SEPARATORS, find_joined
 
@@ -37,7 +37,7 @@ def read(files: Sequence[File], options: Options) -> Dataset:
     if checks and (fault := find_joined(names, SEPARATORS)):
         cause = f"{fault}; pass label_separator= (--label-separator) with that mark, or with ''"
         raise ReadError(files[0].name, None, cause)
-    return assemble(parts, "text", [], names)
+    return stack_blocks(parts, "text", [], names)
 
 
 def _has_labels(file: File) -> bool:

@@ -39,8 +39,8 @@ def _read_pair(file: File, split: str) -> tuple[Matrix, csr_array]:
     found = list(_matrices(_load(file)))
     uses = Counter(name for name, _ in found)
     matrices = {name: matrix for name, matrix in found if uses[name] == 1}
-    spelling = {name.lower().replace("_", ""): name for name in matrices}
-    pair = next((p for p in map(str.split, _NAMES[split]) if spelling.keys() >= set(p)), None)
+    by_plain_name = {name.lower().replace("_", ""): name for name in matrices}
+    pair = next((p for p in map(str.split, _NAMES[split]) if by_plain_name.keys() >= set(p)), None)
     if pair is None:
         raise ReadError(
             file.name,
@@ -48,7 +48,7 @@ def _read_pair(file: File, split: str) -> tuple[Matrix, csr_array]:
             f"it has no {split} features and labels under known names, such as X_{split} and "
             f"Y_{split}; its matrices are: {', '.join(matrices) or 'none'}",
         )
-    x, y = (spelling[name] for name in pair)
+    x, y = (by_plain_name[name] for name in pair)
     try:
         X, Y = _orient(matrices[x], matrices[y], labels_in_rows=y.endswith("target"))
         return by_rows(X, "features"), csr_array(by_rows(Y, "labels"))

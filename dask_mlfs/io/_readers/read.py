@@ -13,8 +13,8 @@ from dask_mlfs.io._align import align
 from dask_mlfs.io._dataset import Dataset
 from dask_mlfs.io._errors import ReadError
 from dask_mlfs.io._files import File, Location, find_files
-from dask_mlfs.io._prepared import read_store
-from dask_mlfs.io._readers.common.interface import Column, Labels, Options
+from dask_mlfs.io._prepared import read_prepared
+from dask_mlfs.io._readers.common.interface import Column, LabelsOption, Options
 from dask_mlfs.io._readers.common.stacking import unknown_labels
 from dask_mlfs.io._readers.formats import choose_format
 from dask_mlfs.io._readers.mulan import fetch
@@ -26,7 +26,7 @@ def read(
     source: Location | Iterable[Location],
     *,
     text: Column | Sequence[Column] | None = None,
-    labels: Labels = None,
+    labels: LabelsOption = None,
     features: Column | Sequence[Column] | None = None,
     id: Column | None = None,
     like: Any = None,
@@ -137,10 +137,10 @@ def read(
         like = space_of(like)
         takes_text = bool(like.vectorizer) and text is None and id is None
 
-    if stores := [store for store in map(read_store, locations) if store]:
+    if corpora := [each for each in map(read_prepared, locations) if each]:
         if len(locations) > 1:
             raise ValueError("a prepared corpus is read alone; prepare the sources together")
-        data = _without_labels(stores[0], name) if labels is False else stores[0]
+        data = _without_labels(corpora[0], name) if labels is False else corpora[0]
         return data if like is None else align(data, like, name, fill_absent=fill_absent)
 
     found = _find(locations, _unless_utf8(encoding))

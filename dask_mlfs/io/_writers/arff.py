@@ -7,7 +7,7 @@ from dask_mlfs.io._dataset import Dataset
 from dask_mlfs.io._files import Location
 from dask_mlfs.io._readers.arff.tokens import ESCAPES
 from dask_mlfs.io._writers.lines import write_lines
-from dask_mlfs.io._writers.strings import concatenate, join_rows, spell
+from dask_mlfs.io._writers.strings import concatenate, format_numbers, join_rows
 
 _ESCAPED = str.maketrans(
     {"\\": "\\\\", "'": "\\'"} | {plain: f"\\{letter}" for letter, plain in ESCAPES.items()}
@@ -70,5 +70,5 @@ def _quote(name: str) -> str:
 
 def _format_rows(X: csr_array, Y: csr_array) -> pa.Array:
     rows = hstack([Y.astype(X.dtype), X], format="csr")
-    entries = concatenate(spell(rows.indices), " ", spell(rows.data))
+    entries = concatenate(format_numbers(rows.indices), " ", format_numbers(rows.data))
     return concatenate("{", join_rows(entries, rows, ","), "}\n")

@@ -5,17 +5,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
-from dask_mlfs._core.arrays.csr import assemble
+from dask_mlfs._core.arrays.csr import wrap_csr
 from dask_mlfs.io._dataset import Dataset
 from dask_mlfs.io._files import Location
 from dask_mlfs.io._writers.lines import write_lines
-from dask_mlfs.io._writers.strings import concatenate, join_rows, spell
+from dask_mlfs.io._writers.strings import concatenate, format_numbers, join_rows
 
 
 def write_libsvm(data: Dataset, location: Location, *, overwrite: bool = False) -> None:
     """Write multi-label LIBSVM, with features numbered from 1 and labels from 0.
 
-    The format has no names. The first row spells out the last feature, so that their number is
+    The format has no names. The first row writes the last feature, so that their number is
     kept.
 
     Parameters
@@ -46,13 +46,15 @@ def _format_first_rows(X: csr_array, Y: csr_array) -> pa.Array:
     end, last = X.indptr[min(X.shape[0], 1)], X.shape[1] - 1
     if X.shape[0] and last not in X.indices[:end]:
         indptr = X.indptr + (np.arange(len(X.indptr)) > 0)
-        X = assemble(np.insert(X.data, end, 0), np.insert(X.indices, end, last), indptr, last + 1)
+        X = wrap_csr(np.insert(X.data, end, 0), np.insert(X.indices, end, last), indptr, last + 1)
     return _format_rows(X, Y)
 
 
 def _format_rows(X: csr_array, Y: csr_array) -> pa.Array:
-    labels = join_rows(spell(Y.indices), Y, ",")
-    features = join_rows(concatenate(spell(X.indices + 1), ":", spell(X.data)), X, " ")
-    # Other readers skip a blank line, so a row with no feature spells out a zero.
+    labels = join_rows(format_numbers(Y.indices), Y, ",")
+    features = join_rows(
+        concatenate(format_numbers(X.indices + 1), ":", format_numbers(X.data)), X, " "
+    )
+    # Other readers skip a blank line, so a row with no feature writes a zero.
     features = pc.if_else(np.diff(X.indptr) == 0, "1:0", features)
     return concatenate(labels, " ", features, "\n")

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from dask_mlfs._blocks.chunks import Chunks, map_chunks
 from dask_mlfs._blocks.inputs import open_features, open_rows
 from dask_mlfs._blocks.run import capacity, compute
-from dask_mlfs._core.arrays.cleaning import Place, clean_labels
+from dask_mlfs._core.arrays.cleaning import ChunkPosition, clean_labels
 from dask_mlfs._core.arrays.csr import Matrix, to_csr
 from dask_mlfs.io._atomic import whole_or_nothing
 from dask_mlfs.io._dataset import Dataset
@@ -35,7 +35,7 @@ def write_lines(
     first = next((at for at, length in enumerate(X.lengths or ()) if length), 0)
     formats = [format_rows] * len(X.parts)
     formats[first] = format_first_rows or format_rows
-    texts = map_chunks(_format, Chunks(formats), X, Y, Y.places()).parts
+    texts = map_chunks(_format, Chunks(formats), X, Y, Y.positions()).parts
     step = _CHUNKS_PER_THREAD * capacity().threads
     with (
         whole_or_nothing(location, overwrite=overwrite) as (fs, draft),
@@ -47,7 +47,7 @@ def write_lines(
                 stream.write(text)
 
 
-def _format(format_rows: FormatRows, X: Matrix, Y: Matrix, place: Place) -> bytes:
-    text = to_bytes(format_rows(to_csr(X).sorted_indices(), clean_labels(Y, place)))
+def _format(format_rows: FormatRows, X: Matrix, Y: Matrix, position: ChunkPosition) -> bytes:
+    text = to_bytes(format_rows(to_csr(X).sorted_indices(), clean_labels(Y, position)))
     pa.default_memory_pool().release_unused()
     return text

@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
 
-def spell(numbers: np.ndarray) -> pa.Array:
+def format_numbers(numbers: np.ndarray) -> pa.Array:
     """The shortest text that reads back, in float64, as each number."""
     wide = np.float64 if numbers.dtype.kind in "fb" else numbers.dtype
     return pa.array(numbers.astype(wide, copy=False)).cast(pa.large_string())

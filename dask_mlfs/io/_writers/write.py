@@ -5,10 +5,10 @@ from contextlib import suppress
 from dask_mlfs.io._atomic import whole_or_nothing
 from dask_mlfs.io._dataset import Dataset
 from dask_mlfs.io._files import File, Location
-from dask_mlfs.io._prepared import is_store, write_store
+from dask_mlfs.io._prepared import is_prepared, write_prepared
 from dask_mlfs.io._writers import write_arff, write_libsvm
 
-_WRITERS = {"store": write_store, "arff": write_arff, "libsvm": write_libsvm}
+_WRITERS = {"store": write_prepared, "arff": write_arff, "libsvm": write_libsvm}
 _SUFFIXES = {
     ".arff": "arff",
     ".libsvm": "libsvm",
@@ -58,7 +58,7 @@ def require_writable(location: Location, *, overwrite: bool) -> None:
     """Raise now what writing to `location` would raise after the work, and change nothing."""
     file = File.at(location)
     options = {"overwrite": overwrite, "folder": file.fs.isdir(file.path)}
-    with suppress(_Rehearsed), whole_or_nothing(location, is_ours=is_store, **options):
+    with suppress(_Rehearsed), whole_or_nothing(location, is_ours=is_prepared, **options):
         raise _Rehearsed
 
 

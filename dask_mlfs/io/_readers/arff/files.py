@@ -14,7 +14,7 @@ from dask_mlfs.io._readers.arff.rows import RowParser
 from dask_mlfs.io._readers.common.interface import Block, Options
 from dask_mlfs.io._readers.common.parsing import parse_lines
 from dask_mlfs.io._readers.common.splitting import Body
-from dask_mlfs.io._readers.common.stacking import assemble
+from dask_mlfs.io._readers.common.stacking import stack_blocks
 
 
 def recognises(lines: list[bytes]) -> bool:
@@ -32,7 +32,7 @@ def read(files: Sequence[File], options: Options) -> Dataset:
         parse = partial(_parse, layout.parser, features, labels, sparse)
         bodies.append(Body(file, parse, layout.header.n_bytes, layout.header.n_lines))
     parts = parse_lines(bodies, options)
-    data = assemble(parts, "sparse" if sparse else "dense", feature_names, label_names)
+    data = stack_blocks(parts, "sparse" if sparse else "dense", feature_names, label_names)
     return replace(data, label_columns=label_names)
 
 

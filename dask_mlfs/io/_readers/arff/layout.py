@@ -62,7 +62,7 @@ def _label_coding(file: File, label: Attribute) -> Coding:
     for no, yes in _NO_AND_YES:
         if words.keys() == {no, yes}:
             return Coding(tuple(words.values()), (words[yes],))
-    if label.values is None or not _spelling_of_one(label.values):
+    if label.values is None or not _word_for_one(label.values):
         found = "text" if label.values is None else f"the values {reprlib.repr(label.values)}"
         raise ReadError(file.name, label.line, f"target {label.name!r} has {found}, not 0 and 1")
     return _coding(label.values)
@@ -79,7 +79,7 @@ def _find_features(file: File, attributes: list[Attribute], labels: set[int]) ->
 
 
 @lru_cache(maxsize=64)
-def _spelling_of_one(values: tuple[str, ...]) -> str | None:
+def _word_for_one(values: tuple[str, ...]) -> str | None:
     """How 1 is written, if `values` holds nothing but 0 and 1."""
     return next((one for zero, one in _ZERO_AND_ONE if {zero, one}.issuperset(values)), None)
 
@@ -88,12 +88,12 @@ def _spelling_of_one(values: tuple[str, ...]) -> str | None:
 def _coding(values: tuple[str, ...] | None) -> Coding:
     if not values:
         return NUMERIC
-    if one := _spelling_of_one(values):
+    if one := _word_for_one(values):
         return Coding(values, (one,))
     return Coding(values, values[1:] if len(values) == 2 else values)
 
 
 def _column_names(attribute: Attribute, coding: Coding) -> list[str]:
-    if coding is NUMERIC or _spelling_of_one(coding.values):
+    if coding is NUMERIC or _word_for_one(coding.values):
         return [attribute.name]
     return [f"{attribute.name}={value}" for value in coding.marked]

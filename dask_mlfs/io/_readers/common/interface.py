@@ -2,7 +2,7 @@
 
 A format's `read` takes three steps. It has its files parsed once, by `parse_lines` or
 `parse_pieces`. It settles the columns of the whole source from the parts' summaries. Then
-`assemble` makes the `Dataset`.
+`stack_blocks` makes the `Dataset`.
 """
 
 import os
@@ -16,7 +16,7 @@ from dask_mlfs.io._errors import BadLine
 from dask_mlfs.io._files import File
 
 Column = str | int
-Labels = str | os.PathLike[str] | int | Sequence[Column] | None
+LabelsOption = str | os.PathLike[str] | int | Sequence[Column] | None
 
 
 class Space(Protocol):
@@ -35,7 +35,7 @@ class Space(Protocol):
 class Options(NamedTuple):
     """The arguments of `read` that say what a file means. `labels=False` arrives as None."""
 
-    labels: Labels = None
+    labels: LabelsOption = None
     needs_labels: bool = True  # False when the rows may be there only to be predicted on.
     skips_labels: bool = False  # Whether labels that are there go unread.
     like: Space | None = None  # A hint: `read` itself puts the result in this space.

@@ -14,7 +14,7 @@ from dask_mlfs.io._readers.common.interface import Block, Options
 from dask_mlfs.io._readers.common.numbered import MOST, count_from, first_number
 from dask_mlfs.io._readers.common.parsing import parse_pieces
 from dask_mlfs.io._readers.common.splitting import KnownRows, Piece
-from dask_mlfs.io._readers.common.stacking import assemble
+from dask_mlfs.io._readers.common.stacking import stack_blocks
 
 
 def from_matrices(
@@ -30,7 +30,7 @@ def from_matrices(
         pieces += _cut(file, *pair, options)
 
     like, (n_features, n_labels) = options.like, widths[0]
-    return assemble(
+    return stack_blocks(
         parse_pieces(pieces),
         "sparse" if any(issparse(X) for X, _ in pairs) else "dense",
         count_from(first_number(like.feature_names if like else [], first), n_features),

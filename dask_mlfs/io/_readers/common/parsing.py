@@ -10,14 +10,14 @@ from dask_mlfs._blocks.keep import keep
 from dask_mlfs._blocks.run import compute
 from dask_mlfs.io._errors import BadLine
 from dask_mlfs.io._readers.common.interface import Block, Options
-from dask_mlfs.io._readers.common.splitting import Body, Piece, Place, cut_lines
+from dask_mlfs.io._readers.common.splitting import Body, Origin, Piece, cut_lines
 
 
 class Part(NamedTuple):
-    """A `Block` that is kept, and what is known of it here. Its file is `place.file`."""
+    """A `Block` that is kept, and what is known of it here. Its file is `origin.file`."""
 
     block: Lazy
-    place: Place
+    origin: Origin
     n_rows: int
     summary: Any
     unlabelled: BadLine | None
@@ -31,20 +31,20 @@ def parse_lines(bodies: Sequence[Body], options: Options) -> list[Part]:
 
 def parse_pieces(pieces: Iterable[Piece]) -> list[Part]:
     """Parse a list of pieces, or a stream of them in bounded memory, and raise the first fault."""
-    places: list[Place] = []
+    origins: list[Origin] = []
 
     def tasks() -> Iterator[Lazy]:
         for piece in pieces:
-            places.append(piece.place)
+            origins.append(piece.origin)
             yield call(_parse, piece.parse, piece.content)
 
     blocks = keep(list(tasks()) if isinstance(pieces, Sequence) else tasks(), "Reading")
     outlines = compute([call(_outline, block) for block in blocks], "Counting rows")
     parts = []
-    for block, place, outline in zip(blocks, places, outlines, strict=True):
+    for block, origin, outline in zip(blocks, origins, outlines, strict=True):
         if isinstance(outline, BadLine):
-            raise place.locate(outline)
-        parts.append(Part(block, place, *outline))
+            raise origin.locate(outline)
+        parts.append(Part(block, origin, *outline))
     return parts
 
 

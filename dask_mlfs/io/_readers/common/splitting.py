@@ -13,7 +13,7 @@ FEW_BLOCKS = 16
 
 
 class KnownLines(NamedTuple):
-    """The place of a piece whose line numbers were counted as it was loaded."""
+    """The origin of a piece whose line numbers were counted as it was loaded."""
 
     file: File
     first_line: int
@@ -23,7 +23,7 @@ class KnownLines(NamedTuple):
 
 
 class KnownRows(NamedTuple):
-    """The place of a piece of a binary file, where a `BadLine` counts rows."""
+    """The origin of a piece of a binary file, where a `BadLine` counts rows."""
 
     file: File
     rows_before: int = 0
@@ -58,7 +58,7 @@ class ByteRange(NamedTuple):
         return KnownLines(self.file, newlines + 2 if self.start else 1).locate(bad)
 
 
-Place = KnownLines | KnownRows | ByteRange
+Origin = KnownLines | KnownRows | ByteRange
 
 
 class Piece(NamedTuple):
@@ -66,7 +66,7 @@ class Piece(NamedTuple):
 
     parse: Lazy | Callable[..., Block]
     content: object
-    place: Place
+    origin: Origin
 
 
 class Body(NamedTuple):
@@ -97,8 +97,8 @@ def cut_lines(bodies: Sequence[Body], block_size: int) -> Iterable[Piece]:
 def _ranges(body: Body, size: int, block_size: int) -> Iterator[Piece]:
     parse = share(body.parse)
     for start in range(body.header_bytes, size, block_size) or [size]:
-        place = ByteRange(body.file, start, start + block_size)
-        yield Piece(parse, call(place.read), place)
+        origin = ByteRange(body.file, start, start + block_size)
+        yield Piece(parse, call(origin.read), origin)
 
 
 def _stream(body: Body, block_size: int) -> Iterator[Piece]:

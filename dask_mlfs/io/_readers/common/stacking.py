@@ -24,7 +24,7 @@ _NO_LABELS = csr_array((0, 0), dtype=np.int8)
 _NO_STRINGS = np.empty(0, object)
 
 
-def assemble(
+def stack_blocks(
     parts: Sequence[Part],
     kind: Kind,
     feature_names: list[str],
@@ -52,7 +52,7 @@ def assemble(
             _features, features, len(feature_names), kind, meta=meta, width=len(feature_names)
         )
 
-    faults = (part.place.locate(part.unlabelled) for part in parts if part.unlabelled)
+    faults = (part.origin.locate(part.unlabelled) for part in parts if part.unlabelled)
     if fault := next(faults, None):
         Y = unknown_labels(fault, lengths, len(label_names))
     else:

@@ -16,7 +16,7 @@ from dask_mlfs.io._readers.common.lines import plain_lines
 from dask_mlfs.io._readers.common.numbered import MOST
 from dask_mlfs.io._readers.common.parsing import Part, parse_lines
 from dask_mlfs.io._readers.common.splitting import Body
-from dask_mlfs.io._readers.common.stacking import assemble
+from dask_mlfs.io._readers.common.stacking import stack_blocks
 from dask_mlfs.io._readers.libsvm.header import SIZES, Header, read_header
 from dask_mlfs.io._readers.libsvm.numbering import Seen, number_features, number_labels
 from dask_mlfs.io._readers.libsvm.parser import parse_rows
@@ -61,7 +61,7 @@ def read(files: Sequence[File], options: Options) -> Dataset:
 
     X = partial(_shift, "X", features.first)
     Y = partial(_shift, "Y", labels.first)
-    return assemble(parts, "sparse", features.names, labels.names, X, Y)
+    return stack_blocks(parts, "sparse", features.names, labels.names, X, Y)
 
 
 def _parse(header: Header, text: bytes) -> Block:
@@ -77,7 +77,7 @@ def _parse(header: Header, text: bytes) -> Block:
 def _require_all_rows(files: Sequence[File], headers: list[Header], parts: list[Part]) -> None:
     found: Counter[int] = Counter()
     for part in parts:
-        found[id(part.place.file)] += part.n_rows
+        found[id(part.origin.file)] += part.n_rows
     for file, header in zip(files, headers, strict=True):
         if header.rows not in (None, rows := found[id(file)]):
             cause = f"the header gives {header.rows:,} rows, but {rows:,} follow; is it cut short?"

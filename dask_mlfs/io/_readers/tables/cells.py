@@ -69,7 +69,7 @@ def numbers(column: pa.Array, name: str, notation: Notation) -> np.ndarray:
             raise pa.ArrowInvalid("Arrow knows only the decimal point")
         values = column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
-        values = _spelled_numbers(column, name, notation)
+        values = _numbers_in_text(column, name, notation)
     if np.isinf(values).any():
         raise bad_cell(column, name, np.isinf(values), "which is infinite in float64")
     return values
@@ -83,7 +83,7 @@ def bad_cell(column: pa.Array, name: str, where: np.ndarray, why: str) -> BadLin
     return BadLine(row, f"column {name!r} has {shown}, {why}")
 
 
-def _spelled_numbers(column: pa.Array, name: str, notation: Notation) -> np.ndarray:
+def _numbers_in_text(column: pa.Array, name: str, notation: Notation) -> np.ndarray:
     cells = words(column, name)
     mark, whole = re.escape(notation.decimal), r"\d+"
     if notation.grouping:

@@ -64,11 +64,11 @@ def select(
     return list(dict.fromkeys(chosen))
 
 
-def respell(names: Sequence[str], known: Sequence[str]) -> list[str]:
+def as_known(names: Sequence[str], known: Sequence[str]) -> list[str]:
     """`names`, with those that are `known` but for case and spaces as they are known."""
     present, exact = set(names), set(known)
-    spelling = {fold(name): name for name in known if name not in present}
-    return [name if name in exact else spelling.pop(fold(name), name) for name in names]
+    by_plain_name = {fold(name): name for name in known if name not in present}
+    return [name if name in exact else by_plain_name.pop(fold(name), name) for name in names]
 
 
 def matches(names: Sequence[str], column: Column) -> list[str]:

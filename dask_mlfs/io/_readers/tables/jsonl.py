@@ -25,10 +25,10 @@ from dask_mlfs.io._readers.tables.blocks import (
 from dask_mlfs.io._readers.tables.columns import (
     LABEL_NAMES,
     TEXT_NAME,
+    as_known,
     fold,
     is_number,
     matches,
-    respell,
 )
 from dask_mlfs.io._readers.tables.roles import Roles, given_columns, known_columns
 from dask_mlfs.io._readers.tables.source import read_tables
@@ -111,7 +111,7 @@ def _first_holders(file: File, start: int, line: int, keys: list[str]) -> Iterat
 
 
 def _holders(text: bytes, keys: set[str]) -> Iterator[tuple[int, bytes]]:
-    return (line for line in _lines(text) if not keys.isdisjoint(map(_spell, _object(*line))))
+    return (line for line in _lines(text) if not keys.isdisjoint(map(_as_text, _object(*line))))
 
 
 def _parse_all(
@@ -187,10 +187,10 @@ def _tabulate(text: bytes, known: Sequence[str] = ()) -> pa.Table:
     """A column for each key. Those that are `known` get one in any case, however retyped."""
     rows = [_object(*line) for line in _lines(text)]
     if known:
-        spell = cache(lambda keys: respell(keys, known))
-        rows = [dict(zip(spell(tuple(row)), row.values(), strict=True)) for row in rows]
+        rename = cache(lambda keys: as_known(keys, known))
+        rows = [dict(zip(rename(tuple(row)), row.values(), strict=True)) for row in rows]
     keys = dict.fromkeys(chain(known, *rows))
-    return pa.table({_spell(key): _column([row.get(key) for row in rows]) for key in keys})
+    return pa.table({_as_text(key): _column([row.get(key) for row in rows]) for key in keys})
 
 
 def _object(number: int, line: bytes) -> dict[str, Any]:
@@ -212,10 +212,10 @@ def _column(values: list[Any]) -> pa.Array:
     try:
         return pa.array(values)
     except (pa.ArrowException, OverflowError, UnicodeError):
-        return pa.array([None if value is None else _spell(value) for value in values])
+        return pa.array([None if value is None else _as_text(value) for value in values])
 
 
-def _spell(value: Any) -> str:
+def _as_text(value: Any) -> str:
     """A value of any type as a CSV cell would have it. Half of a surrogate pair becomes `?`."""
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
     return text.encode(errors="replace").decode()

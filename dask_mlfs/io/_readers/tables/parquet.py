@@ -70,7 +70,7 @@ class _Parquet(NamedTuple):
 
 
 def _named_classes(numbers: pa.Array, names: list[str]) -> pa.Array:
-    """A list of names for each row, or a cell that spells one. -1 is a class that is not known."""
+    """A list of names for each row, or that list as JSON. -1 is a class that is not known."""
     if not cells.is_list(numbers):
         return pa.array(["?", *(json.dumps([name]) for name in names)]).take(pc.add(numbers, 1))
     offsets = np.r_[0, np.cumsum(pc.list_value_length(numbers).fill_null(0))]

@@ -17,8 +17,8 @@ from dask_mlfs.io._files import File
 from dask_mlfs.io._readers.common.interface import Options
 from dask_mlfs.io._readers.common.parsing import Part
 from dask_mlfs.io._readers.common.splitting import KnownLines
-from dask_mlfs.io._readers.common.stacking import Getter, Kind, assemble
-from dask_mlfs.io._readers.tables.columns import Mismatch, fold, respell, show
+from dask_mlfs.io._readers.common.stacking import Getter, Kind, stack_blocks
+from dask_mlfs.io._readers.tables.columns import Mismatch, as_known, fold, show
 from dask_mlfs.io._readers.tables.labels.names import settle_labels
 from dask_mlfs.io._readers.tables.labels.repeats import gather_repeated_rows
 from dask_mlfs.io._readers.tables.nominal import plan_expansion
@@ -69,14 +69,14 @@ def read_tables(
     with _blaming(first.file):
         if not len(sample):
             raise Mismatch(f"no row follows the header, which has {show(first.names)}")
-        sample = sample.rename_columns(respell(first.names, _known_names(options)))
+        sample = sample.rename_columns(as_known(first.names, _known_names(options)))
         roles = assign_roles(sample, options, first.file.name)
         parts = parse([(table, _own_names(table, roles)) for table in tables], roles, options)
         kind, feature_names, features = _settle_features(parts, roles, options)
         labels = settle_labels(parts, roles, options)
         for names in (feature_names, labels.names):
             _warn_of_twins(names, first.file)
-        data = assemble(parts, kind, feature_names, labels.names, features, labels.get)
+        data = stack_blocks(parts, kind, feature_names, labels.names, features, labels.get)
         if roles.text and labels.one_a_row and not any(part.unlabelled for part in parts):
             data = gather_repeated_rows(data, must_differ=options.label_separator is None)
     field = f".{roles.field}" if roles.field else ""
@@ -109,7 +109,7 @@ def _known_names(options: Options) -> list[str]:
 
 
 def _own_names(table: Table, roles: Roles) -> list[str]:
-    own = dict(zip(respell(table.names, roles.columns), table.names, strict=True))
+    own = dict(zip(as_known(table.names, roles.columns), table.names, strict=True))
     if lacking := [name for name in roles.columns if name not in own]:
         cause = f"it lacks {show(lacking)} of the first file; its columns are {show(table.names)}"
         raise ReadError(table.file.name, None, cause)

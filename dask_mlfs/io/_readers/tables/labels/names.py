@@ -60,14 +60,18 @@ def settle_labels(parts: list[Part], roles: Roles, options: Options) -> LabelCol
 def _choose(
     evidence: list[Evidence], roles: Roles, options: Options, names_by: Callable[[str], set[str]]
 ) -> str:
-    marks = "".join(mark for mark in SEPARATORS if any(mark in each.marks for each in evidence))
+    separators = "".join(
+        mark for mark in SEPARATORS if any(mark in each.separators for each in evidence)
+    )
     commonest = _commonest(evidence)
     if not commonest:
         return ""
-    if len(roles.tags) > 1 and not marks and not find_fault(commonest, ""):  # A name in each cell.
+    if (
+        len(roles.tags) > 1 and not separators and not find_fault(commonest, "")
+    ):  # A name in each cell.
         return ""
     known = set(options.like.label_names if options.like else ())
-    return choose_separator(marks, commonest, names_by, known)
+    return choose_separator(separators, commonest, names_by, known)
 
 
 def _commonest(evidence: Sequence[Evidence]) -> set[str]:

@@ -7,7 +7,7 @@ from dask_mlfs.io._readers.tables.columns import Mismatch, show
 
 SEPARATORS = "|;,\n\t\N{IDEOGRAPHIC COMMA}\N{FULLWIDTH COMMA}\N{FULLWIDTH SEMICOLON}"
 """Marks that nearly always part labels."""
-_MARKS_IN_NAMES = "#/+&:~^\N{MIDDLE DOT}\N{BULLET}\N{ARABIC COMMA}"
+_RARE_SEPARATORS = "#/+&:~^\N{MIDDLE DOT}\N{BULLET}\N{ARABIC COMMA}"
 """Names may hold these, so they count as joining other names only where many do. A space never
 does: Science Fiction is often a label beside Science and Fiction."""
 _FRAGMENT = re.compile(r"[-&/+.:]+|(and|or|&) .*|and|or")
@@ -28,25 +28,25 @@ def split_cell(cell: str, separator: str) -> list[str]:
 
 
 def choose_separator(
-    marks: str, cells: set[str], names_by: Callable[[str], set[str]], known: set[str]
+    separators: str, cells: set[str], names_by: Callable[[str], set[str]], known: set[str]
 ) -> str:
     """One separator for a whole source, or "" if its cells are whole names.
 
-    `marks` are those of `SEPARATORS` that occur, `cells` are the commonest cells, `names_by` splits
-    all the cells, and `known` are the labels that the source is expected to have.
+    `separators` are those of `SEPARATORS` that occur, `cells` are the commonest cells, `names_by`
+    splits all the cells, and `known` are the labels that the source is expected to have.
     """
     if known:
-        candidates = ["", *marks, " ", *_MARKS_IN_NAMES]
+        candidates = ["", *separators, " ", *_RARE_SEPARATORS]
         matched = {mark: _share_known(cells, mark, known) for mark in candidates}
         best = max(matched, key=matched.__getitem__)
-        if matched[best] == 1 or (matched[best] > 0.5 and not marks):
+        if matched[best] == 1 or (matched[best] > 0.5 and not separators):
             return best
-    if not marks and any(" " in cell for cell in cells):
+    if not separators and any(" " in cell for cell in cells):
         if not _words_are_labels(cells):
             example = min(cell for cell in cells if " " in cell)
             raise Mismatch(f"the label cell {example!r} may be one label or several; {_ADVICE}")
-        marks = " "
-    faults = {mark: find_fault(names_by(mark), mark) for mark in marks or [""]}
+        separators = " "
+    faults = {mark: find_fault(names_by(mark), mark) for mark in separators or [""]}
     sound = [mark for mark, fault in faults.items() if not fault]
     if len(sound) == 1:
         return sound[0]
@@ -63,12 +63,12 @@ def find_fault(names: Collection[str], separator: str) -> str | None:
             return f"a label would be {name!r}, which has an unpaired bracket or quote"
         if separator and _FRAGMENT.fullmatch(name):
             return f"a split at {separator!r} would leave {name!r} as a label"
-    return find_joined(names, SEPARATORS + _MARKS_IN_NAMES)
+    return find_joined(names, SEPARATORS + _RARE_SEPARATORS)
 
 
-def find_joined(names: Collection[str], marks: str) -> str | None:
-    """`find_fault`, for names that are other names joined by one of the `marks`."""
-    for mark in marks:
+def find_joined(names: Collection[str], separators: str) -> str | None:
+    """`find_fault`, for names that are other names joined by one of the `separators`."""
+    for mark in separators:
         joined = _joined_names(set(names), mark)
         if joined and (mark in SEPARATORS or 10 * len(joined) > len(names)):
             return f"a label would be {min(joined)!r}, which is other labels joined by {mark!r}"

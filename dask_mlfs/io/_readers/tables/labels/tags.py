@@ -32,7 +32,7 @@ class Tags(NamedTuple):
 class Evidence(NamedTuple):
     """What a block's cells tell about the whole source's."""
 
-    marks: str
+    separators: str
     commonest: list[str]
     list_lengths: set[int]
     """Those of the lists, if they hold only 0 and 1."""
@@ -72,11 +72,11 @@ def gather_evidence(tags: Tags) -> Evidence:
     distinct = counts.field("values")
     commonest = distinct.take(pc.top_k_unstable(counts.field("counts"), _N_COMMONEST))
     outside = pc.replace_substring_regex(distinct, r'"[^"]*"|\([^()]*\)', "")
-    marks = [mark for mark in SEPARATORS if pc.any(pc.match_substring(outside, mark)).as_py()]
+    separators = [mark for mark in SEPARATORS if pc.any(pc.match_substring(outside, mark)).as_py()]
     names, rows = tags.names.flatten(), _rows(tags.names)
     lengths = np.bincount(rows)
     if len(distinct) or not cells.among(names, ("0", "1")).all():
-        return Evidence("".join(marks), commonest.to_pylist(), {-1}, False)
+        return Evidence("".join(separators), commonest.to_pylist(), {-1}, False)
     ones = cells.among(names, ("1",)).astype(int)
     out_of_order = (np.diff(ones) <= 0) & (np.diff(rows) == 0)
     return Evidence("", [], set(lengths[lengths > 0].tolist()), bool(out_of_order.any()))

@@ -53,7 +53,7 @@ class Planted(NamedTuple):
     redundant_sources: np.ndarray
 
 
-class Corpus(NamedTuple):
+class LazyRows(NamedTuple):
     """The row numbers of each chunk, its counts and its labels."""
 
     rows: list[range]
@@ -81,7 +81,7 @@ def zipf(size: int, exponent: float = 1.0) -> np.ndarray:
     return weights / weights.sum()
 
 
-def plan_corpus(
+def plan_rows(
     background: np.ndarray,
     planted: Planted,
     *,
@@ -91,13 +91,13 @@ def plan_corpus(
     cardinality: float,
     chunk_rows: int | None,
     rng: np.random.Generator,
-) -> Corpus:
+) -> LazyRows:
     """Lazy rows that hold the `planted` terms, among terms drawn with the `background` weights."""
     chunks = _cut_rows(n_samples, chunk_rows, max(terms_per_row, cardinality))
     labels = share(fill_urn(zipf(n_labels, LABEL_SKEW), cardinality, rng))
     terms = share(fill_urn(background, terms_per_row, rng))
     signal = share(_signal(planted, len(background), n_labels, rng))
-    return Corpus(
+    return LazyRows(
         rows=chunks,
         counts=[call(draw_terms, labels, terms, signal, rows) for rows in chunks],
         labels=[call(draw_labels, labels, rows) for rows in chunks],
