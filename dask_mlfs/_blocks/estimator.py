@@ -10,8 +10,8 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import validate_data
 
-from dask_mlfs._blocks.graph import graph_of
-from dask_mlfs._blocks.inputs import Source, open_features
+from dask_mlfs._blocks.inputs import LabelSource, Source, open_features
+from dask_mlfs._blocks.names import Names, as_array
 from dask_mlfs._blocks.shuffles import require_repeatable
 
 
@@ -31,9 +31,28 @@ def check_features(estimator: BaseEstimator, X: Any, reset: bool) -> Source:
     features = open_features(X)
     if not hasattr(X, "columns"):
         check(features.empty)
+    if reset and features.names.columns is not None:
+        # Not feature_names_in_, with which scikit-learn would warn of every plain array.
+        estimator.feature_names_ = as_array(features.names.columns)
     if reset and features.lazy:
-        require_repeatable(graph_of(features.chunks.parts[:1]), "X")
+        require_repeatable(features.chunks, "X")
     return features
+
+
+def keep_label_names(estimator: BaseEstimator, labels: LabelSource) -> None:
+    estimator.label_names_ = labels.names
+    if labels.read_from:
+        estimator.label_columns_ = as_array(labels.read_from)
+
+
+def input_names(estimator: BaseEstimator, given: Any) -> Any:
+    """For `get_feature_names_out`: the `given` names, or else those that came with an array."""
+    return getattr(estimator, "feature_names_", None) if given is None else given
+
+
+def output_names(estimator: BaseEstimator, kept: np.ndarray) -> Names:
+    names = getattr(estimator, "feature_names_", None)
+    return Names(None if names is None else names[kept])
 
 
 def check_label_names(given: Sequence[str] | None, own: np.ndarray) -> list[Any]:

@@ -12,7 +12,8 @@ from scipy.sparse import csr_array, issparse
 from dask_mlfs._blocks.arrays import to_array
 from dask_mlfs._blocks.chunks import Chunks, Reduction, listed, map_chunks, map_reduce, n_rows
 from dask_mlfs._blocks.containers import join_columns, restore, to_plain
-from dask_mlfs._blocks.graph import Lazy, call, graph_of, share
+from dask_mlfs._blocks.graph import Lazy, call, share
+from dask_mlfs._blocks.names import Names, as_array, named, names_of
 from dask_mlfs._blocks.run import capacity, compute, persist
 from dask_mlfs._blocks.shuffles import repeatable_shuffles, require_repeatable
 from dask_mlfs._core.arrays.cleaning import (
@@ -28,6 +29,7 @@ MAX_FEATURES = 2**30
 MAX_LABELS = 2**22
 _CHUNK_VALUES = 2**22
 _LEAST_CHUNK_VALUES = 2**19
+_NO_NAMES = Names()
 
 
 class Source(NamedTuple):
@@ -39,6 +41,7 @@ class Source(NamedTuple):
     container: type
     """The type in which the user holds it, or each chunk of it."""
     lazy: bool
+    names: Names
 
     @property
     def width(self) -> int | None:
@@ -51,11 +54,12 @@ class LabelSource(NamedTuple):
 
     chunks: Chunks
     names: Array
-    """What each column stands for: a class, a frame's column, or y0, y1, ..."""
+    """What each column stands for: a class, a column's name, or y0, y1, ..."""
     classes: Array | None
     """All the classes, sorted, if Y was 1-D."""
     dtype: np.dtype[Any]
     """A type for predictions that matches Y's."""
+    read_from: Sequence[str] | None = None
 
 
 def open_rows(data: Any) -> Source:
@@ -64,7 +68,7 @@ def open_rows(data: Any) -> Source:
         whole = to_plain(data)
         if whole.ndim not in (1, 2):
             raise ValueError(f"Expected a 1-D or 2-D array, got one of shape {whole.shape}.")
-        return Source(_cut(whole), whole[:0], type(data), lazy=False)
+        return Source(_cut(whole), whole[:0], type(data), False, names_of(data))
     if data.ndim > 2:
         raise ValueError(f"Expected a 1-D or 2-D array, got one of shape {data.shape}.")
     # Optimising X and Y apart would fuse a read that they share into each of them.
@@ -82,7 +86,7 @@ def open_rows(data: Any) -> Source:
     empty = np.empty((0,) if width is None else (0, width), meta.dtype)
     empty = csr_array(empty) if issparse(meta) else empty
     chunks = Chunks(parts, list(data.chunks[0]) if known else None)
-    return Source(chunks, empty, type(data._meta), lazy=True)
+    return Source(chunks, empty, type(data._meta), True, names_of(data))
 
 
 def open_features(X: Any) -> Source:
@@ -118,7 +122,7 @@ def open_labels(Y: Any) -> LabelSource:
     if Y is None:
         raise ValueError("Fitting requires y to be passed, but the target y is None.")
     source = open_rows(Y)
-    require_repeatable(graph_of(source.chunks.parts[:1]), "Y")
+    require_repeatable(source.chunks, "Y")
     if source.width == 1 and not source.lazy and _holds_classes(column := to_plain(Y)):
         from sklearn.utils import column_or_1d
 
@@ -127,10 +131,11 @@ def open_labels(Y: Any) -> LabelSource:
         return _open_classes(source.chunks, source.empty.dtype)
     if not 1 <= source.width <= MAX_LABELS:
         raise ValueError(f"Y has {source.width:,} labels, and needs from 1 to {MAX_LABELS:,}.")
-    names = getattr(Y, "columns", [f"y{label}" for label in range(source.width)])
+    names = getattr(Y, "columns", source.names.columns)
+    names = [f"y{label}" for label in range(source.width)] if names is None else names
     dtype = source.empty.dtype if source.empty.dtype.kind in "biuf" else np.dtype(np.int8)
     return LabelSource(
-        _checked(clean_labels, source), np.array(list(map(str, names)), object), None, dtype
+        _checked(clean_labels, source), as_array(list(names)), None, dtype, source.names.read_from
     )
 
 
@@ -168,21 +173,27 @@ def require_same_rows(
         raise ValueError(f"{names[0]} has 0 sample(s) while a minimum of 1 is required.")
 
 
-def deliver(chunks: Chunks, like: Source, empty: Matrix) -> Any:
+def deliver(chunks: Chunks, like: Source, empty: Matrix, names: Names = _NO_NAMES) -> Any:
     """Results for each chunk of `like`, as a Dask array if it was lazy, and else computed.
 
     `empty` is a result of no rows.
     """
-    if not like.lazy:
-        return restore(stack_rows(compute(chunks.parts, "working")), like.container)
-    return deliver_lazily(chunks, like, empty)
+    if like.lazy:
+        return deliver_lazily(chunks, like, empty, names)
+    whole = restore(stack_rows(compute(chunks.parts, "working")), like.container)
+    return named(whole, names)
 
 
-def deliver_lazily(chunks: Chunks, like: Source, empty: Matrix) -> Any:
+def deliver_lazily(chunks: Chunks, like: Source, empty: Matrix, names: Names = _NO_NAMES) -> Any:
     """`deliver` as a Dask array, whatever `like` was."""
     parts = map_chunks(restore, chunks, like.container).parts if issparse(empty) else chunks.parts
     width = empty.shape[1] if empty.ndim == 2 else None
-    return to_array(parts, chunks.lengths, restore(empty, like.container), width)
+    return named(to_array(parts, chunks.lengths, restore(empty, like.container), width), names)
+
+
+def deliver_rows(chunks: Chunks, source: Source, lazily: bool = False) -> Any:
+    """`deliver` for some rows of `source`, which have its columns."""
+    return (deliver_lazily if lazily else deliver)(chunks, source, source.empty, source.names)
 
 
 def _checked(clean: Callable[..., Matrix], source: Source) -> Chunks:

@@ -12,7 +12,7 @@ import dask
 from dask.sizeof import sizeof
 
 from dask_mlfs._blocks.graph import Lazy, call
-from dask_mlfs._blocks.inputs import deliver_lazily, open_rows
+from dask_mlfs._blocks.inputs import deliver_rows, open_rows
 from dask_mlfs._blocks.run import (
     ambient_client,
     capacity,
@@ -99,7 +99,7 @@ def keep_collection(data: Any) -> Any:
         return data
     source = open_rows(data)
     chunks = source.chunks._replace(parts=keep(source.chunks.parts, "keeping"))
-    return deliver_lazily(chunks, source, source.empty)
+    return deliver_rows(chunks, source, lazily=True)
 
 
 def size_of(value: Any) -> int:

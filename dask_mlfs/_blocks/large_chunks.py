@@ -10,7 +10,7 @@ import numpy as np
 
 from dask_mlfs._blocks.chunks import Chunks
 from dask_mlfs._blocks.graph import call
-from dask_mlfs._blocks.inputs import aligned, deliver_lazily, open_rows
+from dask_mlfs._blocks.inputs import aligned, deliver_rows, open_rows
 from dask_mlfs._blocks.keep import keep_collection, size_of
 from dask_mlfs._blocks.run import capacity, compute
 
@@ -30,8 +30,8 @@ def keep_in_large_chunks(X: Any, Y: Any) -> tuple[Any, Any]:
     labels = open_rows(Y)
     X_chunks, Y_chunks = aligned(_joined(features.chunks), labels.chunks)
     if labels.lazy and not hasattr(Y, "columns"):
-        Y = keep_collection(deliver_lazily(Y_chunks, labels, labels.empty))
-    return keep_collection(deliver_lazily(X_chunks, features, features.empty)), Y
+        Y = keep_collection(deliver_rows(Y_chunks, labels, lazily=True))
+    return keep_collection(deliver_rows(X_chunks, features, lazily=True)), Y
 
 
 def _joined(chunks: Chunks) -> Chunks:

@@ -5,6 +5,8 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from typing import Any
 
+from dask_mlfs._blocks.internals import follow_tasks
+
 _QUIET_SECONDS = 1.0
 _shown = ContextVar("show_progress", default=False)
 
@@ -46,19 +48,14 @@ def track_cluster(client: Any, futures: list[Any], title: str) -> None:
     """Follow `futures`, and the tasks that they need, until they end."""
     if not _shown.get():
         return
-    from distributed.diagnostics.progressbar import TextProgressBar
     from tqdm.auto import tqdm
 
-    class Follower(TextProgressBar):
-        def _draw_bar(self, remaining: int, all: int, **_: Any) -> None:
-            bar.total = all
-            bar.update(all - remaining - bar.n)
-
-        def _draw_stop(self, **_: Any) -> None:
-            """The bar clears itself."""
+    def update(done: int, total: int) -> None:
+        bar.total = total
+        bar.update(done - bar.n)
 
     with tqdm(**_style(title)) as bar:
-        Follower(futures, scheduler=client.scheduler.address)
+        follow_tasks(client, futures, update)
 
 
 def _style(title: str) -> dict[str, Any]:

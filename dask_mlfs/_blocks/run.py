@@ -1,9 +1,12 @@
 """Running graphs on whichever scheduler is ambient, and what that scheduler can hold."""
 
 import os
+import sys
 import threading
 from collections.abc import Sequence
+from contextlib import suppress
 from contextvars import ContextVar
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,6 +21,7 @@ from threadpoolctl import ThreadpoolController
 
 from dask_mlfs._blocks import progress
 from dask_mlfs._blocks.graph import Lazy, graph_of, share
+from dask_mlfs._blocks.internals import client_of_scheduler
 from dask_mlfs._blocks.packages import require_packages
 
 _PLANNED_SHARE = 0.45
@@ -66,7 +70,7 @@ def compute(values: Sequence[Lazy], title: str, here: bool = False) -> list[Any]
     client = ambient_client()
     if client and not here:
         return client.gather(_submit(client, values, title))
-    get = dask.threaded.get if client else _scheduler()
+    get = dask.threaded.get if client else _local_scheduler()
     with _one_blas_thread, progress.track_local(title):
         return list(get(graph_of(values), [value.key for value in values]))
 
@@ -82,6 +86,12 @@ def persist(values: Sequence[Lazy], title: str) -> list[Lazy]:
         if future.status != "finished":
             future.result()
     return [Lazy(future.key, {future.key: future}) for future in futures]
+
+
+def persist_groups(groups: Sequence[Sequence[Lazy]], title: str) -> list[list[Lazy]]:
+    """`persist` several lists together."""
+    persisted = iter(persist([value for group in groups for value in group], title))
+    return [list(islice(persisted, len(group))) for group in groups]
 
 
 def capacity(here: bool = False) -> Capacity:
@@ -108,8 +118,7 @@ def require_memory(nbytes: float, what: str, advice: str, on_workers: bool = Fal
 
 def ambient_client() -> Any:
     """The client of the ambient scheduler, if that has workers of its own."""
-    owner = getattr(_scheduler(), "__self__", None)
-    return owner if hasattr(owner, "scheduler_info") else None
+    return None if _is_in_task() else client_of_scheduler()
 
 
 def is_submitting() -> bool:
@@ -137,12 +146,16 @@ def _local_memory() -> int:
     return MEMORY_LIMIT
 
 
-def _scheduler() -> Any:
-    from distributed.worker import thread_state
-
+def _local_scheduler() -> Any:
     # A fit inside a cluster's task, as in a grid search, would wait for threads that all wait too.
-    in_task = hasattr(thread_state, "key")
-    return dask.local.get_sync if in_task else get_scheduler() or dask.threaded.get
+    return dask.local.get_sync if _is_in_task() else get_scheduler() or dask.threaded.get
+
+
+def _is_in_task() -> bool:
+    if distributed := sys.modules.get("distributed"):
+        with suppress(ValueError):
+            return bool(distributed.get_worker())
+    return False
 
 
 def _submit(client: Any, values: Sequence[Lazy], title: str) -> list[Any]:

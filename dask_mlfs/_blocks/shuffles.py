@@ -4,13 +4,15 @@ X and Y are read apart, and more than once. Dask's default shuffle on one machin
 as its tasks end, so a merge or a sort would give them their rows in different orders.
 """
 
-from collections.abc import Iterable
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import dask
-from dask.typing import Key
 from dask.utils import get_default_shuffle_method
+
+from dask_mlfs._blocks.chunks import Chunks
+from dask_mlfs._blocks.graph import graph_of
+from dask_mlfs._blocks.internals import shuffles_on_disk
 
 
 def repeatable_shuffles() -> AbstractContextManager[Any]:
@@ -20,9 +22,9 @@ def repeatable_shuffles() -> AbstractContextManager[Any]:
     return dask.config.set({"dataframe.shuffle.method": "tasks"})
 
 
-def require_repeatable(keys: Iterable[Key], name: str) -> None:
+def require_repeatable(chunks: Chunks, name: str) -> None:
     """Refuse a graph that was made with a shuffle on disk already."""
-    if any(str(key[0] if isinstance(key, tuple) else key).startswith("zpartd-") for key in keys):
+    if shuffles_on_disk(graph_of(chunks.parts[:1])):
         raise ValueError(
             f"{name} comes from a Dask shuffle on disk, which gives its rows in another order each "
             "time, so they would not match their labels. Pass the frame's own columns with no "

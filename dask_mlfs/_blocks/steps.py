@@ -1,6 +1,6 @@
 """A model as a flat list of estimators, and the names of the columns that it was fitted on."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,12 +20,23 @@ class ModelSpace(NamedTuple):
     """The features that its answers depend on."""
 
 
+def flatten(steps: Iterable[Any]) -> list[Any]:
+    """The estimators among `steps`, out of any pipelines."""
+    flat = []
+    for step in steps:
+        if hasattr(step, "steps"):
+            flat += flatten(inner for _, inner in step.steps)
+        elif step not in (None, "passthrough"):
+            flat.append(step)
+    return flat
+
+
 def steps_of(model: Any) -> list[Any]:
-    """The estimators that do the work, in order, out of their pipelines and wrappers."""
-    if hasattr(model, "steps"):
-        inner = [step for _, step in model.steps if step not in (None, "passthrough")]
-        return [each for step in inner for each in steps_of(step)]
-    return steps_of(model.estimator_) if hasattr(model, "estimator_") else [model]
+    """The estimators that do the work, in order, out of their pipelines and fitted wrappers."""
+    steps = []
+    for step in flatten([model]):
+        steps += steps_of(step.estimator_) if hasattr(step, "estimator_") else [step]
+    return steps
 
 
 def space_of(model: Any) -> ModelSpace:
@@ -58,22 +69,3 @@ def _needed(steps: list[Any], n_features: int) -> np.ndarray:
         elif not hasattr(step, "terms_"):
             break
     return needed
-
-
-def name_columns(
-    model: Any, feature_names: Sequence[str] | None, label_names: Sequence[str] | None
-) -> None:
-    """Tell a fitted model what arrays could not. A vocabulary and classes name themselves."""
-    steps, space = steps_of(model), space_of(model)
-    if feature_names is not None and not hasattr(steps[0], "terms_"):
-        # Not feature_names_in_, with which scikit-learn would warn of every array.
-        steps[0].feature_names_ = _names(feature_names, len(space.feature_names), "feature_names")
-    for step in steps if label_names is not None else ():
-        if hasattr(step, "label_names_") and getattr(step, "multilabel_", True):
-            step.label_names_ = _names(label_names, len(step.label_names_), "label_names")
-
-
-def _names(names: Any, count: int, what: str) -> np.ndarray:
-    if len(names) != count:
-        raise ValueError(f"{what} has {len(names)} names, but the model has {count} such columns.")
-    return np.array(list(map(str, names)), object)

@@ -34,40 +34,55 @@ class ChunkInput(NamedTuple):
     """The bytes that the task holds for this chunk from its start."""
 
 
+class _Lineage(NamedTuple):
+    """What one chunk is made by, and from."""
+
+    tasks: dict[Key, Any]
+    stored: set[Key]
+
+
 def detach(chunks: Sequence[Lazy], sizes: Sequence[int]) -> list[ChunkInput]:
     """Detach each chunk that shares no work with another, and does not lie on a worker already."""
     graph = graph_of(chunks)
+    lineages, sharing = _trace(graph, chunks)
+    uses = Counter(key for lineage in lineages for key in lineage.stored)
+    chunk_inputs = []
+    for number, (chunk, (tasks, stored)) in enumerate(zip(chunks, lineages, strict=True)):
+        # What every chunk uses, such as a vocabulary, is held once and not for this chunk.
+        own_data = [graph.get(key) for key in stored if uses[key] < len(chunks)]
+        takes_future = not stored <= graph.keys()
+        is_on_worker = takes_future or any(isinstance(each, TaskRef) for each in own_data)
+        if number in sharing or is_on_worker or not tasks:
+            chunk_inputs.append(ChunkInput(chunk, {}, sizes[number]))
+        else:
+            needs = {key: Lazy(key, {key: graph[key]}) for key in stored}
+            held = _bytes_in([*own_data, *tasks.values()])
+            chunk_inputs.append(ChunkInput(_Recipe(chunk.key, tasks), needs, held))
+    return chunk_inputs
+
+
+def _trace(graph: dict[Key, Any], chunks: Sequence[Lazy]) -> tuple[list[_Lineage], set[int]]:
+    """Each chunk's lineage, and the numbers of the chunks that share a task.
+
+    A task belongs to the first chunk that reaches it. Others stop there, so each is visited once.
+    """
+    lineages, sharing = [], set()
     owners: dict[Key, int] = {}
-    sharing: set[int] = set()
-    traced = []
     for number, chunk in enumerate(chunks):
-        tasks, stored, pending = {}, set(), [chunk.key]
+        lineage, pending = _Lineage({}, set()), [chunk.key]
         while pending:
             key = pending.pop()
             inputs = _inputs(graph, key)
             if not inputs and not dask.core.istask(graph.get(key)):
-                stored.add(key)
-            elif owners.setdefault(key, number) != number:
-                sharing |= {number, owners[key]}
-            elif key not in tasks:
-                tasks[key] = graph[key]
+                lineage.stored.add(key)
+            elif key not in owners:
+                owners[key] = number
+                lineage.tasks[key] = graph[key]
                 pending += inputs
-        traced.append((tasks, stored))
-
-    uses = Counter(key for _, stored in traced for key in stored)
-    chunk_inputs = []
-    for number, (tasks, stored) in enumerate(traced):
-        chunk = chunks[number]
-        own = [graph.get(key) for key in stored if uses[key] < len(chunks)]
-        on_worker = any(isinstance(each, TaskRef) for each in own) or not stored <= graph.keys()
-        if number in sharing or on_worker or not tasks:
-            chunk_inputs.append(ChunkInput(chunk, {}, sizes[number]))
-        else:
-            needs = {key: Lazy(key, {key: graph[key]}) for key in stored}
-            chunk_inputs.append(
-                ChunkInput(_Recipe(chunk.key, tasks), needs, _bytes_in([*own, *tasks.values()]))
-            )
-    return chunk_inputs
+            elif owners[key] != number:
+                sharing |= {number, owners[key]}
+        lineages.append(lineage)
+    return lineages, sharing
 
 
 def stream(function: Callable[..., Any], chunk_inputs: Sequence[ChunkInput], *args: Any) -> Lazy:

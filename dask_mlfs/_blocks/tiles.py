@@ -8,9 +8,11 @@ in *lanes*, each handing its totals to the next, so the memory in use does not g
 Where a table is larger than the rows that it counts, a sweep gathers those rows instead.
 """
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import groupby
 from operator import getitem
 from typing import Any, NamedTuple
 
@@ -44,6 +46,8 @@ class Tile:
     add: Callable[[Any, Any], None]
     nbytes: int
     merge: Callable[[list[Any]], Any] = add_fields
+    subject: Any = None
+    """What it counts, for the caller."""
 
     @classmethod
     def array(cls, chunks: Chunks, add: Callable[[Any, Any], None], *shape: int) -> "Tile":
@@ -51,9 +55,9 @@ class Tile:
         return cls(chunks, partial(np.zeros, shape), add, 8 * int(np.prod(shape)))
 
     @classmethod
-    def listing(cls, small: Chunks) -> "Tile":
+    def listing(cls, small: Chunks, subject: Any) -> "Tile":
         """A small value from each chunk as one list, made on the read that other tiles need."""
-        return cls(small, list, list.append, 0, _join_lists)
+        return cls(small, list, list.append, 0, _join_lists, subject)
 
 
 class _Step(NamedTuple):
@@ -63,6 +67,7 @@ class _Step(NamedTuple):
     add: Callable[[Any, Any], None]
     merge: Callable[[list[Any]], Any]
     source: int
+    """Which of a batch's aligned chunks it reads."""
 
 
 Sweep = Callable[[], dict[Tile, Lazy]]
@@ -101,7 +106,10 @@ def sum_tiles(tiles: Sequence[Tile], chunk_bytes: Sequence[int], capacity: Capac
 
 
 def gather_tiles(
-    row_bytes: dict[Tile, int], narrow: Callable[[list[Tile]], Chunks], capacity: Capacity
+    tiles: Sequence[Tile],
+    row_bytes: Sequence[float],
+    narrow: Callable[[list[Tile]], Chunks],
+    capacity: Capacity,
 ) -> list[Sweep]:
     """Like `sum_tiles`, for tiles that each need few bytes of rows.
 
@@ -112,7 +120,7 @@ def gather_tiles(
         gathered = zip(groups, map(narrow, groups), strict=True)
         return _count_whole({tile: rows for group, rows in gathered for tile in group})
 
-    groups = pack(list(row_bytes), list(row_bytes.values()), input_budget(capacity))
+    groups = pack(tiles, row_bytes, input_budget(capacity))
     starts = range(0, len(groups), capacity.threads)
     return [partial(sweep, groups[start : start + capacity.threads]) for start in starts]
 
@@ -135,7 +143,7 @@ def collect_tiles(
 
 def _count_whole(chunks: dict[Tile, Chunks]) -> dict[Tile, Lazy]:
     return {
-        tile: call(_count_tile, tile.start, tile.add, list(own.parts))
+        tile: call(_count_alone, _Step(tile.start, tile.add, tile.merge, 0), list(own.parts))
         for tile, own in chunks.items()
     }
 
@@ -148,16 +156,17 @@ def _count_in_batches(
     steps = [_Step(tile.start, tile.add, tile.merge, sources.index(tile.chunks)) for tile in tiles]
     table_bytes = max(sum(tile.nbytes for tile in tiles), 1)
     batches = list(_batches(chunk_inputs, chunk_bytes, table_bytes, capacity))
-    n_lanes = capacity.threads * max(capacity.memory // _SWEEP_SHARE // table_bytes, 1)
+
+    tables_per_thread = max(capacity.memory // _SWEEP_SHARE // table_bytes, 1)
+    n_lanes = min(capacity.threads * tables_per_thread, len(batches))
     lanes = []
-    for lane in np.array_split(np.arange(len(batches)), min(n_lanes, len(batches))):
+    for lane in np.array_split(np.arange(len(batches)), n_lanes):
         totals = None
         for number in lane:
             totals = stream(partial(_count_tiles, steps), batches[number], totals)
         lanes.append(totals)
-    counted = Chunks(lanes)
     return {
-        tile: tree(tile.merge, map_chunks(getitem, counted, place).parts, fan_in=2)
+        tile: tree(tile.merge, [call(getitem, totals, place) for totals in lanes], fan_in=2)
         for place, tile in enumerate(tiles)
     }
 
@@ -166,18 +175,18 @@ def _batches(
     chunk_inputs: list[ChunkInput], chunk_bytes: Sequence[int], table_bytes: int, capacity: Capacity
 ) -> Iterator[list[ChunkInput]]:
     """Runs of about equal size, as many for each thread, cut again where they would not fit."""
-    ends = np.cumsum(chunk_bytes)
-    rounds = -(-ends[-1] // (_BATCH_TO_TABLE * table_bytes * capacity.threads))
-    numbers = ((ends - np.divide(chunk_bytes, 2)) / ends[-1] * rounds * capacity.threads) // 1
-    for run in np.split(np.arange(len(chunk_inputs)), np.flatnonzero(np.diff(numbers)) + 1):
-        own = [chunk_inputs[position] for position in run]
-        yield from pack(own, [chunk_input.held for chunk_input in own], input_budget(capacity))
+    data_bytes, good_batch_bytes = sum(chunk_bytes), _BATCH_TO_TABLE * table_bytes
+    batches_per_thread = math.ceil(data_bytes / good_batch_bytes / capacity.threads)
+    batch_bytes = data_bytes / (batches_per_thread * capacity.threads)
+    # A chunk goes to the batch in which its middle lies.
+    middles = np.cumsum(chunk_bytes) - np.divide(chunk_bytes, 2)
+    for _, numbers in groupby(range(len(middles)), lambda number: middles[number] // batch_bytes):
+        batch = [chunk_inputs[number] for number in numbers]
+        yield from pack(batch, [each.held for each in batch], input_budget(capacity))
 
 
-def _count_tile(start: Callable[[], Any], add: Callable[..., None], chunks: list[Any]) -> Any:
-    total = start()
-    for chunk in chunks:
-        add(total, chunk)
+def _count_alone(step: _Step, chunks: list[Any]) -> Any:
+    [total] = _count_tiles([step], map(_together, chunks), None)
     return total
 
 

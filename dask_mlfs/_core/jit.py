@@ -9,9 +9,6 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from llvmlite import ir
-from numba.core import cgutils
-from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -48,20 +45,3 @@ def _checksum_of_imports(module: str) -> int:
     names = {name.decode() for both in imported for name in (both[0], b".".join(both))}
     others = sorted(names & sys.modules.keys() - {module})
     return zlib.crc32(source + repr(list(map(_checksum_of_imports, others))).encode())
-
-
-def _prefetch(_context: Any, array: Any, index: Any) -> Any:
-    """In a kernel, start to load ``array[index]`` into cache. Past its end, that does nothing."""
-
-    def generate(context: Any, builder: Any, _signature: Any, args: Any) -> None:
-        data = context.make_array(array)(context, builder, args[0]).data
-        address = builder.bitcast(builder.gep(data, [args[1]]), cgutils.voidptr_t)
-        for_reading, every_level, as_data = (cgutils.int32_t(flag) for flag in (0, 3, 1))
-        kind = ir.FunctionType(ir.VoidType(), [address.type, *[cgutils.int32_t] * 3])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [address, for_reading, every_level, as_data])
-
-    return numba.void(array, index), generate
-
-
-prefetch = cast(Callable[[Any, Any], None], intrinsic(_prefetch))

@@ -9,7 +9,7 @@ from dask_mlfs._blocks.graph import call
 from dask_mlfs._blocks.inputs import aligned
 from dask_mlfs._blocks.run import capacity, compute, persist
 from dask_mlfs._core.arrays.csr import Array, Matrix, to_csr
-from dask_mlfs._core.arrays.distinct import hash_rows
+from dask_mlfs._core.arrays.hashing import hash_rows
 from dask_mlfs._passes.subsets import Subset, mark
 
 _BYTES_PER_ROW = 256

@@ -8,7 +8,7 @@ from dask_mlfs._blocks.chunks import Chunks, listed, map_chunks, n_rows
 from dask_mlfs._blocks.graph import Lazy, call, tree
 from dask_mlfs._blocks.inputs import LabelSource, Source, require_same_rows
 from dask_mlfs._blocks.run import compute
-from dask_mlfs._core.arrays.csr import Array, Matrix, stack_rows
+from dask_mlfs._core.arrays.csr import Array, Matrix, stack_rows, to_csr
 from dask_mlfs._passes.survey import Strata, SurveyedData, count_positives, survey_strata
 
 
@@ -45,9 +45,14 @@ def as_one(data: SurveyedData) -> Partitioned:
     return Partitioned(data.X, data.Y, zeros, 1, data.chunk_bytes)
 
 
-def gather(data: Chunks, partitions: Chunks, partition: int) -> Lazy:
-    """The rows of one partition as one chunk."""
-    return tree(stack_rows, map_chunks(_take, data, partitions, partition).parts, 32)
+def gather(data: Chunks, rows: Chunks | None) -> Lazy:
+    """Some `rows` of each chunk, by index or by mask, or else all of them, as one chunk."""
+    return tree(stack_rows, map_chunks(_take, data, rows).parts, fan_in=32)
+
+
+def rows_in(partitions: Chunks, partition: int) -> Chunks:
+    """For `gather`."""
+    return map_chunks(np.equal, partitions, partition)
 
 
 def take_rows(split: Partitioned, most: int | None, seed: int) -> list[Chunks]:
@@ -57,6 +62,11 @@ def take_rows(split: Partitioned, most: int | None, seed: int) -> list[Chunks]:
         map_chunks(_take_both, split.X, split.Y, split.partitions, partition, sample)
         for partition in range(split.n_partitions)
     ]
+
+
+def sample_rows(data: Chunks, size: int, seed: int) -> Lazy:
+    """At most `size` seeded rows as one CSR chunk: the same rows for X as for Y."""
+    return call(to_csr, gather(data, draw_rows(data, size, seed)))
 
 
 def draw_rows(data: Chunks, size: int, seed: int) -> Chunks | None:
@@ -86,13 +96,13 @@ def shuffle(
     for source, own_lengths in zip(sources, lengths, strict=True):
         require_same_rows(own_lengths, label_lengths)
         partitions = assigned.recut(own_lengths)
-        parts = [gather(source.chunks, partitions, each) for each in range(n_partitions)]
+        parts = [gather(source.chunks, rows_in(partitions, each)) for each in range(n_partitions)]
         shuffled.append(Chunks(parts, sizes))
     return shuffled
 
 
-def _take(chunk: Matrix, partitions: Array, partition: int) -> Matrix:
-    return chunk[np.flatnonzero(partitions == partition)]
+def _take(chunk: Matrix, rows: Array | None) -> Matrix:
+    return chunk if rows is None else chunk[rows]
 
 
 def _take_both(

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dask_mlfs._blocks.chunks import Chunks, listed, map_chunks, n_rows
-from dask_mlfs._blocks.inputs import Source, aligned, deliver
+from dask_mlfs._blocks.inputs import Source, aligned, deliver_rows
 from dask_mlfs._blocks.run import compute, persist
 from dask_mlfs._passes.survey import Strata, count_positives, survey_strata
 
@@ -24,7 +24,7 @@ class Subset(NamedTuple):
 
     def take(self, source: Source) -> Any:
         """These rows of a user's input, in memory if it was, and else in Dask."""
-        return deliver(self.of(source.chunks), source, source.empty)
+        return deliver_rows(self.of(source.chunks), source)
 
     def others(self) -> "Subset":
         """The rows that it leaves out."""

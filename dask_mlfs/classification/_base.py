@@ -20,6 +20,7 @@ from dask_mlfs._blocks.estimator import (
     check_features,
     check_option,
     draw_seed,
+    keep_label_names,
     require_varying_labels,
 )
 from dask_mlfs._blocks.graph import share
@@ -86,6 +87,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     thresholds: str
     random_state: Any
+    label_names_: Array
     needs_a_term_ = False
 
     def fit(self, X: Any, y: Any) -> Self:
@@ -189,7 +191,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
         self.classes_ = (
             label_classes(len(labels.names)) if labels.classes is None else labels.classes
         )
-        self.label_names_, self.label_counts_ = labels.names, training.positives
+        keep_label_names(self, labels)
+        self.label_counts_ = training.positives
         self.label_dtype_ = labels.dtype.str
         self.at_least_one_, self.needs_a_term_ = False, training.is_text
         fit = self._fit(training, seed)

@@ -20,8 +20,11 @@ class AdaBoostMHClassifier(Classifier):
     ----------
     n_estimators : int
         Rounds. Each reads the chunks' kept indices once. Fewer run if the rows become separated.
-    thresholds, random_state
-        As for `Classifier`.
+    thresholds : {"plain", "tuned"}
+        "plain" is a score of a half. "tuned" sets one for each label, for the best mean of micro-
+        and macro-F1 on held-out rows, which takes up to five more fits.
+    random_state : int, RandomState or None
+        Seeds the folds on which thresholds are tuned.
 
     Attributes
     ----------
@@ -30,6 +33,14 @@ class AdaBoostMHClassifier(Classifier):
         The value from which a row is on the upper side, or NaN if any but zero is.
     stump_outputs_ : ndarray of shape (T, 2, L)
         For the lower and the upper side. A score is the logistic function of twice their sum.
+    classes_ : ndarray
+        The classes of a 1-D y, or else one entry for each label.
+    label_names_, label_counts_ : ndarray of shape (L,)
+        Each label's name, and the number of training rows that have it.
+    thresholds_ : ndarray of shape (L,)
+        A row gets each label whose score is above its threshold.
+    at_least_one_, needs_a_term_ : bool
+        Whether a row with no such label gets its best one, and whether a row of zeros gets none.
 
     Examples
     --------

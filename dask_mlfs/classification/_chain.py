@@ -41,8 +41,11 @@ class ChainClassifier(Classifier):
         The SVM and naive Bayes learn from every row. The others need their rows in one worker, and
         take a stratified sample of at most this many. By default the neighbours take up to 125 MB
         of rows, and warn if that is not all, and a scikit-learn base takes every row.
-    thresholds, random_state
-        As for `Classifier`.
+    thresholds : {"plain", "tuned"}
+        "plain" is a score of a half. "tuned" sets one for each label, for the best mean of micro-
+        and macro-F1 on held-out rows, which takes up to five more fits.
+    random_state : int, RandomState or None
+        Seeds the folds on which thresholds are tuned, and any sample of rows.
 
     Attributes
     ----------
@@ -53,6 +56,14 @@ class ChainClassifier(Classifier):
     neighbours_, neighbour_labels_ : csr_array
     estimators_ : list
         For a scikit-learn base. A label that never varied has its value in place of a classifier.
+    classes_ : ndarray
+        The classes of a 1-D y, or else one entry for each label.
+    label_names_, label_counts_ : ndarray of shape (L,)
+        Each label's name, and the number of training rows that have it.
+    thresholds_ : ndarray of shape (L,)
+        A row gets each label whose score is above its threshold.
+    at_least_one_, needs_a_term_ : bool
+        Whether a row with no such label gets its best one, and whether a row of zeros gets none.
 
     Examples
     --------

@@ -68,8 +68,14 @@ class LinearClassifier(Classifier):
     n_held_out_ : int
         The rows that calibrated the scores. Under about 150 rows there are none, and the log-odds
         are four times the SVM's margin.
-    classes_, label_names_, label_counts_, thresholds_, at_least_one_, needs_a_term_
-        See `Classifier`.
+    classes_ : ndarray
+        The classes of a 1-D y, or else one entry for each label.
+    label_names_, label_counts_ : ndarray of shape (L,)
+        Each label's name, and the number of training rows that have it.
+    thresholds_ : ndarray of shape (L,)
+        A row gets each label whose score is above its threshold.
+    at_least_one_, needs_a_term_ : bool
+        Whether a row with no such label gets its best one, and whether a row of zeros gets none.
 
     Examples
     --------

@@ -53,7 +53,8 @@ class MLMLMClassifier(Classifier):
         By default, the one of 2^3, 2^3.05, ..., 2^6 with the least ranking loss; up to 2^9 if not
         all rows are reference points.
     thresholds : {"plain", "tuned"}
-        As for `Classifier`. "tuned" uses the leave-one-out scores, so it costs no further fit.
+        "plain" is `threshold_` for every label. "tuned" sets one for each, for the best mean of
+        micro- and macro-F1 on the leave-one-out scores, so it costs no further fit.
     random_state : int, RandomState or None
         Seeds the samples, which only data too large for an exact fit needs.
 
@@ -71,8 +72,14 @@ class MLMLMClassifier(Classifier):
     coef_ : ndarray of shape (K, U)
     feature_scales_ : ndarray of shape (M,) or None
         The roots of the feature weights.
-
-    See `Classifier` for the rest.
+    classes_ : ndarray
+        The classes of a 1-D y, or else one entry for each label.
+    label_names_, label_counts_ : ndarray of shape (L,)
+        Each label's name, and the number of training rows that have it.
+    thresholds_ : ndarray of shape (L,)
+        A row gets each label whose score is above its threshold.
+    at_least_one_, needs_a_term_ : bool
+        Whether a row with no such label gets its best one, and whether a row of zeros gets none.
 
     Examples
     --------

@@ -136,10 +136,10 @@ def _keep_ctrl_c_from_children() -> None:
 
 def _kill_workers(cluster: Any) -> None:
     """Their results are no longer wanted, and closing would wait for their running tasks."""
-    from distributed.core import Status
+    from dask_mlfs._blocks.internals import stop_restarting
 
     for nanny in cluster.workers.values():
-        nanny.status = Status.closing_gracefully  # Or it would start another.
+        stop_restarting(nanny)
         if nanny.pid:
             with suppress(ProcessLookupError):
                 os.kill(nanny.pid, signal.SIGTERM)

@@ -9,14 +9,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from dask_mlfs._core.arrays.distinct import scramble
+from dask_mlfs._core.arrays.hashing import GOLDEN_GAMMA, scramble
 from dask_mlfs._core.jit import kernel
 
 PARTNER_RATE = 0.25  # How often a row's next label is the partner of its last: 0 and 1, 2 and 3...
 COPY_RATE = 0.95  # How often a redundant term comes along with the term that it copies.
 NO_COPY = -1
-
-_GOLDEN_GAMMA = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Urn(NamedTuple):
@@ -81,14 +79,14 @@ def _alias_table(mass: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 @kernel
 def _uniform(stream: np.ndarray) -> float:
     """Advance the SplitMix64 state in `stream[0]`, and give a number in [0, 1)."""
-    stream[0] += _GOLDEN_GAMMA
+    stream[0] += GOLDEN_GAMMA
     return np.int64(scramble(stream[0]) >> np.uint64(11)) * 2.0**-53
 
 
 @kernel
 def _begin_row(urn: Urn, row: int, stream: np.ndarray) -> int:
     """Point `stream` at `row` and draw the row's size: triangular, from 1 to the urn's size."""
-    stream[0] = scramble(urn.key + np.uint64(row) * _GOLDEN_GAMMA)
+    stream[0] = scramble(urn.key + np.uint64(row) * GOLDEN_GAMMA)
     spread = min(urn.per_row - 1, len(urn.keep) - urn.per_row)
     size = urn.per_row + spread * (_uniform(stream) - _uniform(stream))
     return int(size) + (_uniform(stream) < size % 1)  # Rounding at random keeps the mean.

@@ -21,7 +21,6 @@ from dask_mlfs.evaluation._folds import (
     column_names,
     folds_of,
     require_labels_once,
-    vectorizer_of,
 )
 from dask_mlfs.evaluation._trial import require_classifier, time_and_score
 from dask_mlfs.io import Dataset
@@ -29,6 +28,7 @@ from dask_mlfs.selection import Selector, make_selector
 from dask_mlfs.selection._together import fit_selectors
 from dask_mlfs.tagging import make_vectorizer
 from dask_mlfs.tagging._defaults import takes_overlapping_terms
+from dask_mlfs.tagging._derive import vectorizer_of
 from dask_mlfs.tagging._fit import (
     HoldOut,
     LabelledRows,

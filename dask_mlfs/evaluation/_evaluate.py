@@ -18,7 +18,6 @@ from dask_mlfs.evaluation._folds import (
     column_names,
     folds_of,
     require_labels_once,
-    vectorizer_of,
 )
 from dask_mlfs.evaluation._measures import Measures
 from dask_mlfs.evaluation._trial import Trial, fit_and_score, require_classifier, score
@@ -26,6 +25,7 @@ from dask_mlfs.io import Dataset
 from dask_mlfs.io._align import align_features, align_labels
 from dask_mlfs.tagging import transform, vectorize
 from dask_mlfs.tagging._apply import names_matched
+from dask_mlfs.tagging._derive import vectorizer_of
 from dask_mlfs.text import TextVectorizer
 
 

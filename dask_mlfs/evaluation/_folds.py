@@ -1,6 +1,6 @@
 """Training and test rows for each fold: in memory if the input was, and else in Dask."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from dask_mlfs._blocks.chunks import Chunks, listed, map_chunks, n_rows
 from dask_mlfs._blocks.inputs import aligned, open_features, open_rows, open_texts
 from dask_mlfs._blocks.keep import keep_collection
+from dask_mlfs._blocks.names import names_of
 from dask_mlfs._blocks.run import compute
 from dask_mlfs._core.arrays.csr import Array
 from dask_mlfs._passes.subsets import hold_out
@@ -61,23 +62,18 @@ def folds_of(
             yield Fold(train.take(features), test.take(features), Y_train, Y_test)
 
 
-def vectorizer_of(data: Dataset) -> TextVectorizer | None:
-    """The one that made a prepared corpus."""
-    return (
-        TextVectorizer.from_state(data.vectorizer, data.feature_names) if data.vectorizer else None
-    )
-
-
 def require_labels_once(X: Any, Y: Any) -> None:
     if isinstance(X, Dataset) == (Y is not None):
         raise ValueError("Give X and Y, or else a Dataset alone and the other arguments by name.")
 
 
-def column_names(data: Any, given: Sequence[str] | None, prefix: str) -> Array:
-    """The `given` names, or a frame's, or x0, x1, ..."""
+def column_names(data: Any, given: Any, prefix: str) -> Array:
+    """The `given` names, or those that come with `data`, or x0, x1, ..."""
     width = open_rows(data).width or 0
     if given is None:
-        given = getattr(data, "columns", [f"{prefix}{column}" for column in range(width)])
+        given = getattr(data, "columns", names_of(data).columns)
+    if given is None:
+        given = [f"{prefix}{column}" for column in range(width)]
     if len(given) != width:
         raise ValueError(f"There are {len(given)} names for {width} column(s).")
     return np.array(list(map(str, given)), object)

@@ -11,7 +11,7 @@ from dask_mlfs._blocks.chunks import Chunks
 from dask_mlfs._blocks.estimator import check_count, draw_seed
 from dask_mlfs._blocks.inputs import (
     aligned,
-    deliver_lazily,
+    deliver_rows,
     open_labels,
     open_rows,
     require_same_rows,
@@ -116,7 +116,7 @@ def train_test_split(
     *data, folds = aligned(sources[0].chunks, labels, folds)
     sides = hold_out(folds, fold)
     X_train, X_test, Y_train, Y_test = (
-        deliver_lazily(side.of(chunks), source, source.empty)
+        deliver_rows(side.of(chunks), source, lazily=True)
         for chunks, source in zip(data, sources, strict=True)
         for side in sides
     )

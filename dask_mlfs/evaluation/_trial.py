@@ -13,14 +13,14 @@ from sklearn.pipeline import Pipeline
 from dask_mlfs._blocks.chunks import map_chunks
 from dask_mlfs._blocks.containers import in_order
 from dask_mlfs._blocks.inputs import deliver, open_labels, open_rows
-from dask_mlfs._blocks.steps import steps_of
+from dask_mlfs._blocks.steps import flatten, steps_of
 from dask_mlfs._core.arrays.csr import Array, Matrix, to_dense
 from dask_mlfs.classification import Classifier
 from dask_mlfs.evaluation._folds import Fold
 from dask_mlfs.evaluation._measure import measure
 from dask_mlfs.evaluation._measures import Measures
 from dask_mlfs.preprocessing import WithoutDuplicates
-from dask_mlfs.tagging._fit import fit_tagger, flatten
+from dask_mlfs.tagging._fit import fit_tagger
 
 
 class Trial(NamedTuple):

@@ -1,5 +1,6 @@
 """What every reader and generator returns."""
 
+from copy import copy
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -7,6 +8,7 @@ import dask.array as da
 import numpy as np
 
 from dask_mlfs._blocks.inputs import open_labels
+from dask_mlfs._blocks.names import Names, named
 from dask_mlfs._blocks.run import compute
 from dask_mlfs._markup import first_names, html_facts
 from dask_mlfs._passes.survey import count_positives
@@ -30,7 +32,7 @@ class Dataset:
     Y : dask.array.Array of shape (n_samples, n_labels)
         Chunks are int8 `scipy.sparse.csr_array` of 0 and 1.
     feature_names, label_names : list of str
-        The name of each column of `X` and of `Y`.
+        The name of each column of `X` and of `Y`. An estimator that is fitted on them learns these.
     ids : dask.array.Array of shape (n_samples,), optional
         Each row's identifier, as str.
     vectorizer : dict, optional
@@ -53,6 +55,14 @@ class Dataset:
     text_columns: list[str] | None = field(default=None, kw_only=True)
     label_columns: list[str] | None = field(default=None, kw_only=True)
     unseen_labels: UnseenLabels | None = field(default=None, kw_only=True)
+
+    def __post_init__(self) -> None:
+        """X and Y take their names along, to whatever is fitted on them."""
+        X = Names(self.feature_names or None, self.text_columns)
+        listed = self.label_columns != self.label_names
+        Y = Names(self.label_names, self.label_columns if listed else None)
+        object.__setattr__(self, "X", named(copy(self.X), X))
+        object.__setattr__(self, "Y", named(copy(self.Y), Y))
 
     @property
     def is_text(self) -> bool:

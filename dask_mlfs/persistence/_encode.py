@@ -30,9 +30,13 @@ class UnsavedScorer:
 
 
 class Encoder:
-    """Collects `arrays` as it goes. The JSON refers to them by position."""
+    """Collects `arrays` as it goes. The JSON refers to them by position.
 
-    def __init__(self) -> None:
+    Steps that are `named_by_others` are saved without their feature names.
+    """
+
+    def __init__(self, named_by_others: list[Any]) -> None:
+        self._unnamed = set(map(id, named_by_others))
         self.arrays: list[Array] = []
 
     def encode(self, value: Any, fitted: bool = False) -> Any:
@@ -95,6 +99,8 @@ class Encoder:
 
     def _estimator(self, estimator: Any, fitted: bool) -> Any:
         learned = {name: value for name, value in vars(estimator).items() if name.endswith("_")}
+        if id(estimator) in self._unnamed:
+            learned.pop("feature_names_", None)
         parameters, attributes = (
             {name: self.encode(value, fitted or bool(learned)) for name, value in each.items()}
             for each in (estimator.get_params(deep=False), learned)

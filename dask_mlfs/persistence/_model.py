@@ -9,13 +9,14 @@ from zipfile import BadZipFile
 
 from sklearn.base import BaseEstimator
 
-from dask_mlfs._blocks.steps import name_columns
+from dask_mlfs._blocks.steps import steps_of
 from dask_mlfs.io import ReadError
 from dask_mlfs.io._atomic import whole_or_nothing
 from dask_mlfs.io._files import File, Location
 from dask_mlfs.persistence._archive import ArchiveReader, write_archive
 from dask_mlfs.persistence._decode import decode
 from dask_mlfs.persistence._encode import Encoder
+from dask_mlfs.persistence._names import name_columns, restore_names
 from dask_mlfs.persistence._upgrade import upgrade_from_format_1
 
 FORMAT = "dask-mlfs model"
@@ -66,7 +67,7 @@ def save_model(
     if feature_names is not None or label_names is not None:
         model = deepcopy(model)
         name_columns(model, feature_names, label_names)
-    encoder = Encoder()
+    encoder = Encoder(named_by_others=steps_of(model)[1:])
     manifest = {"format": FORMAT, "version": VERSION, "model": encoder.encode(model)}
     with whole_or_nothing(path, overwrite=overwrite) as (fs, draft), fs.open(draft, "wb") as file:
         write_archive(file, manifest, encoder.arrays)
@@ -116,4 +117,5 @@ def _read(archive: ArchiveReader, name: str) -> Any:
         raise ValueError("it holds no estimator")
     if manifest["version"] == 1:
         upgrade_from_format_1(model)
+    restore_names(model)
     return model

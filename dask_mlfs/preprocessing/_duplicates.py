@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from dask_mlfs._blocks.estimator import check_features
 from dask_mlfs._blocks.inputs import (
     Source,
-    deliver,
+    deliver_rows,
     open_features,
     open_labels,
     open_rows,
@@ -140,9 +140,9 @@ def _drop(X: Any, features: Source, Y: Any, compare_labels: bool) -> tuple[Any, 
 def _keep(rows: Subset, data: Any, source: Source) -> Any:
     """Frames stay frames, because estimators record the names of their columns."""
     if not hasattr(data, "columns"):
-        return deliver(rows.of(source.chunks), source, source.empty)
+        return deliver_rows(rows.of(source.chunks), source)
     if dask.is_dask_collection(data):
-        kept = deliver(rows.of(source.chunks), source, source.empty)
+        kept = deliver_rows(rows.of(source.chunks), source)
         return kept.to_dask_dataframe(columns=data.columns)
     mask = np.concatenate(compute(rows.masks.parts, "marking rows"))
     require_same_rows([len(mask)], [len(data)])

@@ -2,42 +2,23 @@
 
 from typing import Any, Self
 
-import dask
 import numpy as np
 from scipy.sparse import csr_array, issparse
-from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from dask_mlfs._blocks.chunks import Reduction, map_chunks, map_reduce
-from dask_mlfs._blocks.estimator import check_features
+from dask_mlfs._blocks.estimator import check_features, input_names, output_names
 from dask_mlfs._blocks.graph import share
 from dask_mlfs._blocks.inputs import deliver
 from dask_mlfs._blocks.run import compute
+from dask_mlfs._blocks.transformer import LazyTransformer
 from dask_mlfs._core.arrays.columns import describe_columns, merge_columns
 from dask_mlfs._core.arrays.csr import Array, Matrix, take_columns, to_csr, wrap_csr
 
 
-class _Wrapped(TransformerMixin):
-    """scikit-learn wraps this method for `set_output`, in code that would compute a Dask array."""
-
-    def transform(self: Any, X: Any) -> Any:
-        return self._transform(X)
-
-
-class _LazyTransform:
-    """No subclass of scikit-learn's, so that Dask input can go around the wrapper."""
-
-    def transform(self: Any, X: Any) -> Any:
-        """The varying features, scaled, in float64: lazily if X is a Dask collection."""
-        return self._transform(X) if dask.is_dask_collection(X) else _Wrapped.transform(self, X)
-
-    def fit_transform(self: Any, X: Any, y: Any = None) -> Any:
-        """`fit`, then `transform`."""
-        return self.fit(X).transform(X)
-
-
-class RangeScaler(_LazyTransform, _Wrapped, OneToOneFeatureMixin, BaseEstimator):
+class RangeScaler(LazyTransformer, OneToOneFeatureMixin, BaseEstimator):
     """Drop the constant features and scale the others to run from 0 to 1.
 
     If X is sparse in `fit`, a feature that has both zeros and negative values is divided by its
@@ -74,14 +55,15 @@ class RangeScaler(_LazyTransform, _Wrapped, OneToOneFeatureMixin, BaseEstimator)
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """The names of the features that vary."""
         check_is_fitted(self, "kept_")
-        return super().get_feature_names_out(input_features)[self.kept_]
+        return super().get_feature_names_out(input_names(self, input_features))[self.kept_]
 
-    def _transform(self, X: Any) -> Any:
+    def _transform_rows(self, X: Any) -> Any:
         check_is_fitted(self, "kept_")
         features = check_features(self, X, reset=False)
         fitted = self.kept_, self.shift_, self.range_
         chunks = map_chunks(_scale, features.chunks, *map(share, fitted))
-        return deliver(chunks, features, features.empty[:, self.kept_].astype(np.float64))
+        empty = features.empty[:, self.kept_].astype(np.float64)
+        return deliver(chunks, features, empty, output_names(self, self.kept_))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

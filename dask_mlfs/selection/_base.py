@@ -17,10 +17,14 @@ from dask_mlfs._blocks.estimator import (
     check_features,
     check_label_names,
     draw_seed,
+    input_names,
+    keep_label_names,
+    output_names,
     require_varying_labels,
 )
 from dask_mlfs._blocks.graph import share
-from dask_mlfs._blocks.inputs import Source, deliver, open_labels
+from dask_mlfs._blocks.inputs import LabelSource, Source, deliver, open_labels
+from dask_mlfs._blocks.transformer import LazyTransformer
 from dask_mlfs._core.arrays.csr import Array, Matrix
 from dask_mlfs._core.selection.ranking import ranking
 from dask_mlfs._passes.selection.marginal import count_for_rare
@@ -36,32 +40,14 @@ USUAL_MOST = 1000
 """Past this many, only the evidence of rare features makes "auto" go on."""
 
 
-class _LazyTransform:
-    """Apart, because scikit-learn wraps its subclasses' methods in code that would compute."""
-
-    def transform(self: Any, X: Any) -> Any:
-        """The selected columns, in their original order: lazily if X is a Dask collection."""
-        kept = self.get_support(indices=True)
-        features = check_features(self, X, reset=False)
-        if features.lazy and hasattr(X, "columns"):
-            return X.iloc[:, kept.tolist()]
-        if features.lazy or issparse(features.empty):
-            chunks = map_chunks(_take_features, features.chunks, share(kept))
-            return deliver(chunks, features, features.empty[:, kept])
-        return SelectorMixin.transform(self, X)
-
-    def fit_transform(self: Any, X: Any, y: Any) -> Any:
-        """`fit`, then `transform`."""
-        return self.fit(X, y).transform(X)
-
-
-class Selector(_LazyTransform, SelectorMixin, BaseEstimator):
+class Selector(LazyTransformer, SelectorMixin, BaseEstimator):
     """A scikit-learn selector that never computes a whole Dask collection."""
 
     n_features_to_select: int | float | str
     random_state: Any
     scores_: Array
     ranking_: Array
+    label_names_: Array
 
     def fit(self, X: Any, y: Any) -> Self:
         """Rank the features of X, in a few passes over the data.
@@ -73,7 +59,7 @@ class Selector(_LazyTransform, SelectorMixin, BaseEstimator):
         """
         features, labels = self._open(X), open_labels(y)
         data = survey(features, labels, self._stratifies(), self._needs_bins())
-        self._fit_surveyed(data, labels.names, draw_seed(self.random_state))
+        self._fit_surveyed(data, labels, draw_seed(self.random_state))
         return self
 
     def report(
@@ -92,8 +78,8 @@ class Selector(_LazyTransform, SelectorMixin, BaseEstimator):
         Parameters
         ----------
         feature_names, label_names : list of str, optional
-            By default the fitted frames' columns, or the classes, or x0, x1, ... and y0, y1, ...
-        X, Y : as for `fit`, optional
+            By default those that came with the fit's X and Y, or x0, x1, ... and y0, y1, ...
+        X, Y : array, sparse matrix or frame, in memory or in Dask, optional
             Find `labels` on these rows, in two reads, for any selector.
         """
         import pandas as pd
@@ -115,10 +101,26 @@ class Selector(_LazyTransform, SelectorMixin, BaseEstimator):
             table["labels"] = [[labels[label] for label in own] for own in table["labels"]]
         return table
 
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """The names of the selected features, in the order of their columns."""
+        return super().get_feature_names_out(input_names(self, input_features))
+
+    def _transform_rows(self, X: Any) -> Any:
+        kept = self.get_support(indices=True)
+        features = check_features(self, X, reset=False)
+        if features.lazy and hasattr(X, "columns"):
+            return X.iloc[:, kept.tolist()]
+        if features.lazy or issparse(features.empty):
+            chunks = map_chunks(_take_features, features.chunks, share(kept))
+            return deliver(chunks, features, features.empty[:, kept], output_names(self, kept))
+        return SelectorMixin.transform(self, X)
+
     def _narrow(self, kept: Array) -> None:
         """Forget the features that were not selected, so that it takes the `kept` ones alone."""
         self.scores_, self.ranking_ = self.scores_[kept].astype(np.float32), self.ranking_[kept]
         self.n_features_in_ = len(kept)
+        if hasattr(self, "feature_names_"):
+            self.feature_names_: Array = self.feature_names_[kept]
 
     def _details(self, best: Array) -> dict[str, Any]:
         """More columns for `report`, with `labels` by number."""
@@ -138,10 +140,10 @@ class Selector(_LazyTransform, SelectorMixin, BaseEstimator):
         _requested_count(self.n_features_to_select, self.n_features_in_)
         return features
 
-    def _fit_surveyed(self, data: SurveyedData, label_names: Array, seed: int) -> None:
+    def _fit_surveyed(self, data: SurveyedData, labels: LabelSource, seed: int) -> None:
         k = _requested_count(self.n_features_to_select, self.n_features_in_)
         require_varying_labels(data.positives, data.n_rows)
-        self.label_names_ = label_names
+        keep_label_names(self, labels)
         self.scores_, order, self.n_features_ = self._rank(data, k, seed)
         self.ranking_ = ranking(order, data.columns.varying)
 

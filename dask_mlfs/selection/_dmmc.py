@@ -37,7 +37,8 @@ class DMMCEFS(EnsembleSelector):
     Parameters
     ----------
     scorers : list
-        Each as for `FilterSelector`. The default is the paper's five.
+        Each is "ig", "mi", "fscore", "npmi", "npmi_paper", "chi2", "relief" or "kruskal"; a
+        `LabelScorer` or a `RowScorer`; or a function of X and Y. The default is the paper's five.
     n_partitions : int or "chunks"
         Partitions to divide the rows into; fewer are used if they would hold under 10 rows. With
         "chunks", each chunk of a Dask X is one, and data in memory is a single one.

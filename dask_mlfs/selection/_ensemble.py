@@ -78,17 +78,31 @@ class MeanEnsembleSelector(EnsembleSelector):
 
     Parameters
     ----------
-    scorers, n_partitions, n_features_to_select, random_state
-        As for `DMMCEFS`.
+    scorers : list
+        Each is "ig", "mi", "fscore", "npmi", "npmi_paper", "chi2", "relief" or "kruskal"; a
+        `LabelScorer` or a `RowScorer`; or a function of X and Y. The default is the paper's five.
+    n_partitions : int or "chunks"
+        Partitions to divide the rows into; fewer are used if they would hold under 10 rows. With
+        "chunks", each chunk of a Dask X is one, and data in memory is a single one.
+    n_features_to_select : int, float or "auto"
+        A count, or a fraction of the features. "auto" is a fifth of those that vary, from 10 to
+        1,000, or more if the rare features together tell more than chance.
     list_length : int, optional
         The features on each list; by default twice the number to select.
+    random_state : int, RandomState or None
+        Seeds the partitions and the rows that "relief" samples.
 
     Attributes
     ----------
     scores_ : ndarray of shape (M,)
         Mean weights, from 0 to 1.
-    ranking_, n_features_, n_partitions_, scorer_names_, scorer_similarity_
-        As for `DMMCEFS`.
+    ranking_ : ndarray of shape (M,)
+        1 is best.
+    n_features_, n_partitions_ : int
+        How many features are selected, and how many partitions were used.
+    scorer_names_ : ndarray of shape (S,)
+    scorer_similarity_ : ndarray of shape (n_partitions_, S, S)
+        The cosines of the scorers' lists.
 
     Examples
     --------
@@ -108,15 +122,31 @@ class VoteEnsembleSelector(EnsembleSelector):
 
     Parameters
     ----------
-    scorers, n_partitions, n_features_to_select, list_length, random_state
-        As for `MeanEnsembleSelector`.
+    scorers : list
+        Each is "ig", "mi", "fscore", "npmi", "npmi_paper", "chi2", "relief" or "kruskal"; a
+        `LabelScorer` or a `RowScorer`; or a function of X and Y. The default is the paper's five.
+    n_partitions : int or "chunks"
+        Partitions to divide the rows into; fewer are used if they would hold under 10 rows. With
+        "chunks", each chunk of a Dask X is one, and data in memory is a single one.
+    n_features_to_select : int, float or "auto"
+        A count, or a fraction of the features. "auto" is a fifth of those that vary, from 10 to
+        1,000, or more if the rare features together tell more than chance.
+    list_length : int, optional
+        The features on each list; by default twice the number to select.
+    random_state : int, RandomState or None
+        Seeds the partitions and the rows that "relief" samples.
 
     Attributes
     ----------
     scores_ : ndarray of shape (M,)
         The share of the lists that hold each feature.
-    ranking_, n_features_, n_partitions_, scorer_names_, scorer_similarity_
-        As for `DMMCEFS`.
+    ranking_ : ndarray of shape (M,)
+        1 is best.
+    n_features_, n_partitions_ : int
+        How many features are selected, and how many partitions were used.
+    scorer_names_ : ndarray of shape (S,)
+    scorer_similarity_ : ndarray of shape (n_partitions_, S, S)
+        The cosines of the scorers' lists.
 
     Examples
     --------

@@ -30,10 +30,15 @@ def score_features(
     ----------
     X : array, sparse matrix or frame, in memory or in Dask, of shape (N, M)
     Y : the same, of shape (N, L) with 0/1 or -1/+1, or of shape (N,) with classes
-    scorer, aggregate, random_state
-        As for `FilterSelector`.
+    scorer : str, callable, LabelScorer or RowScorer
+        "ig", "mi", "fscore", "npmi", "npmi_paper", "chi2", "relief" or "kruskal"; a `LabelScorer`
+        or a `RowScorer`; or a function of X and Y.
+    aggregate : {"sum", "mean", "max", "round_robin"}, optional
+        How a per-label scorer's scores become one; by default in the scorer's own way.
     per_label : bool
         Give each label's scores, not their aggregate.
+    random_state : int, RandomState or None
+        Seeds the rows that "relief" samples, and the clusters of "kruskal".
 
     Returns
     -------
@@ -65,7 +70,7 @@ class FilterSelector(Selector):
         "round_robin" the labels take turns to pick, and the n-th pick scores 1 / n.
     n_features_to_select : int, float or "auto"
         A count, or a fraction of the features. "auto" is a fifth of those that vary, from 10 to
-        1,000.
+        1,000, or more if the rare features together tell more than chance.
     keep_label_scores : bool
         Store `label_scores_`, which takes 8 M L bytes.
     random_state : int, RandomState or None

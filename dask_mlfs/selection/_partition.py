@@ -3,7 +3,7 @@
 from typing import Any
 
 from dask_mlfs._blocks.estimator import check_count, draw_seed
-from dask_mlfs._blocks.inputs import deliver_lazily, open_labels, open_rows
+from dask_mlfs._blocks.inputs import deliver_rows, open_labels, open_rows
 from dask_mlfs._passes.partitions import shuffle
 
 
@@ -34,5 +34,5 @@ def partition(X: Any, Y: Any, n_partitions: int = 4, random_state: Any = None) -
     count = check_count(n_partitions, "n_partitions")
     sources = [open_rows(X), open_rows(Y)]
     moved = shuffle(sources, open_labels(Y), count, draw_seed(random_state))
-    X, Y = (deliver_lazily(own, like, like.empty) for own, like in zip(moved, sources, strict=True))
+    X, Y = (deliver_rows(own, like, lazily=True) for own, like in zip(moved, sources, strict=True))
     return X, Y

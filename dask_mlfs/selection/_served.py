@@ -6,8 +6,10 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from dask_mlfs._blocks.inputs import open_features, open_labels
+from dask_mlfs._blocks.names import names_of
 from dask_mlfs._core.arrays.csr import Array, to_csr
 from dask_mlfs._core.classification.decisions import top_labels
+from dask_mlfs._core.selection.redundancy import pearson
 from dask_mlfs._core.selection.scorers import LabelScorer
 from dask_mlfs._core.selection.tables import LabelTable
 from dask_mlfs._markup import first_names
@@ -19,7 +21,9 @@ def correlate(X: Any, Y: Any, label_names: Array) -> Array:
     """(M, L) Pearson's r with the labels of a fit, in two reads. Names match if both have them."""
     labels = open_labels(Y)
     own, fitted = list(map(str, labels.names)), list(map(str, label_names))
-    has_names = labels.classes is not None or hasattr(Y, "columns")
+    has_names = (
+        labels.classes is not None or hasattr(Y, "columns") or names_of(Y).columns is not None
+    )
     if has_names and len(fitted) > 1 and fitted != [f"y{label}" for label in range(len(fitted))]:
         if unknown := sorted(set(own) - set(fitted)):
             raise ValueError(f"Y has labels that the fit had not: {first_names(unknown)}.")
@@ -54,7 +58,4 @@ def strongest_only(correlations: Array) -> csr_array:
 
 
 def _pearson(table: LabelTable) -> Array:
-    positives = table.positives[:, None]
-    share = positives / table.n_rows
-    spreads = positives * (1 - share) * table.spread
-    return (table.joint_total - share * table.total) / np.sqrt(spreads)
+    return pearson(table.joint_total, table.total, table.spread, table.positives, table.n_rows)

@@ -54,7 +54,7 @@ def fit_selectors(selectors: Sequence[Selector], X: Any, Y: Any, for_tagger: boo
     seconds = []
     for selector, seed, plan in zip(selectors, seeds, plans, strict=True):
         start = perf_counter()
-        selector._fit_surveyed(data, labels.names, seed)
+        selector._fit_surveyed(data, labels, seed)
         shared = surveying / len(selectors) + (scoring / len(joined) if plan else 0)
         seconds.append(perf_counter() - start + shared)
     return seconds

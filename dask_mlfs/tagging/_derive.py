@@ -48,3 +48,10 @@ def reduce(data: Dataset, selector: Selector) -> Dataset:
         parameters = data.vectorizer["parameters"] | {"max_features": len(names)}
         state = data.vectorizer | {"parameters": parameters}
     return replace(data, X=selector.transform(data.X), feature_names=names, vectorizer=state)
+
+
+def vectorizer_of(data: Dataset) -> TextVectorizer | None:
+    """The one that made a prepared corpus."""
+    if not data.vectorizer:
+        return None
+    return TextVectorizer.from_state(data.vectorizer, data.feature_names, data.text_columns)

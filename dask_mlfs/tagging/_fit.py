@@ -5,7 +5,7 @@ from the steps before it too. "auto" keeps more of a small corpus's terms. And t
 length 1 again after a selector, so that the selected terms alone can make them.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
 
 import dask
@@ -38,7 +38,7 @@ class UnitRows(BaseEstimator):
     def transform(self, X: Any) -> Any:
         features = open_features(X)
         chunks = map_chunks(unit_rows, map_chunks(to_csr, features.chunks))
-        return deliver(chunks, features, to_csr(features.empty).astype(float))
+        return deliver(chunks, features, to_csr(features.empty).astype(float), features.names)
 
 
 class LabelledRows(NamedTuple):
@@ -53,17 +53,6 @@ class HoldOut(NamedTuple):
     pilot: LabelledRows | None = None
     """For copies of the steps that serve only to calibrate, if the `final` ones see all rows."""
     held_out: Subset | None = None
-
-
-def flatten(steps: Iterable[Any]) -> list[Any]:
-    """The estimators among `steps`, out of any pipelines."""
-    flat = []
-    for step in steps:
-        if isinstance(step, Pipeline):
-            flat += flatten(step.named_steps.values())
-        elif step not in (None, "passthrough"):
-            flat.append(step)
-    return flat
 
 
 def fit_tagger(steps: Sequence[Any], X: Any, Y: Any, made_by: TextVectorizer | None) -> Pipeline:

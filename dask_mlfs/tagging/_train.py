@@ -3,15 +3,15 @@
 from copy import copy
 from typing import Any
 
-import numpy as np
 from sklearn.pipeline import Pipeline, make_pipeline
 
-from dask_mlfs._blocks.steps import name_columns, steps_of
+from dask_mlfs._blocks.steps import flatten
 from dask_mlfs.classification import Classifier, LinearClassifier
 from dask_mlfs.io import Dataset
 from dask_mlfs.selection import DMMCEFS, Selector
 from dask_mlfs.tagging._defaults import make_vectorizer
-from dask_mlfs.tagging._fit import UnitRows, fit_tagger, flatten
+from dask_mlfs.tagging._derive import vectorizer_of
+from dask_mlfs.tagging._fit import UnitRows, fit_tagger
 from dask_mlfs.text import TextVectorizer
 
 
@@ -46,17 +46,9 @@ def train(data: Dataset, *steps: Any) -> Pipeline:
         classifies = given and hasattr(given[-1], "predict")
         selector = next((step for step in given if isinstance(step, Selector)), None)
         given.insert(0, make_vectorizer(data.X, selector) if classifies else TextVectorizer())
-    made_by = None
-    if data.vectorizer:
-        made_by = TextVectorizer.from_state(data.vectorizer, data.feature_names)
+    made_by = vectorizer_of(data)
     fitted = [made_by, *(step for _, step in fit_tagger(given, data.X, data.Y, made_by).steps)]
     model = make_pipeline(*(step for step in fitted if not isinstance(step, UnitRows | None)))
-    name_columns(model, data.feature_names, data.label_names)
-    if data.text_columns and isinstance(first := steps_of(model)[0], TextVectorizer):
-        first.text_columns_ = np.array(data.text_columns, object)
-    last = steps_of(model)[-1]
-    if data.label_columns not in (None, data.label_names) and hasattr(last, "label_names_"):
-        last.label_columns_ = np.array(data.label_columns, object)
     return _with_selected_terms_alone(model)
 
 

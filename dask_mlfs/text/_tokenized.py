@@ -33,7 +33,7 @@ class Tokenized(NamedTuple):
             map_chunks(_take_documents, self.counted, rows.masks)._replace(lengths=rows.sizes)
             for rows in (train, test)
         ]
-        vectorizer._learn(sides[0])
+        vectorizer._learn(sides[0], self.texts)
         weigher = copy(vectorizer).set_params(sublinear_tf=False) if self.is_damped else vectorizer
         X_train, X_test = (weigher._weigh(side, self.texts) for side in sides)
         return X_train, X_test, vectorizer

@@ -13,9 +13,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from dask_mlfs._blocks.chunks import Chunks, map_chunks
 from dask_mlfs._blocks.estimator import check_count, check_number, check_option, forget_fit
-from dask_mlfs._blocks.graph import graph_of, share
+from dask_mlfs._blocks.graph import share
 from dask_mlfs._blocks.inputs import Source, deliver, open_texts
 from dask_mlfs._blocks.keep import keep
+from dask_mlfs._blocks.names import Names, as_array
 from dask_mlfs._blocks.shuffles import require_repeatable
 from dask_mlfs._core.arrays.csr import Array
 from dask_mlfs._core.text.terms import Analyzer, count_terms
@@ -66,6 +67,8 @@ class TextVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
         Each column's term, sorted.
     idf_ : ndarray of shape (M,)
         For tf-idf only.
+    text_columns_ : ndarray of str
+        If the documents came from `read`, the columns that held them.
     n_candidates_ : int
         In a tagger that holds only its selected terms, how many there were to select from.
 
@@ -115,15 +118,16 @@ class TextVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Find the vocabulary of X: a list, array or series of str, in memory or in Dask."""
-        self._learn(self._count(open_texts(X)))
+        texts = open_texts(X)
+        self._learn(self._count(texts), texts)
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> Any:
         """`fit` and `transform`, tokenizing once. Large counts wait in temporary files."""
         texts = open_texts(X)
-        require_repeatable(graph_of(texts.chunks.parts[:1]), "X")
+        require_repeatable(texts.chunks, "X")
         counted = Chunks(keep(self._count(texts).parts, "tokenizing"))
-        return self._weigh(counted._replace(lengths=self._learn(counted)), texts)
+        return self._weigh(counted._replace(lengths=self._learn(counted, texts)), texts)
 
     def transform(self, X: Any) -> Any:
         """A `csr_array` or, lazily for Dask input, a Dask array of them."""
@@ -150,9 +154,13 @@ class TextVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
         return {"parameters": parameters, "idf": self.idf_.tolist() if self._is_tfidf else None}
 
     @classmethod
-    def from_state(cls, state: dict[str, Any], terms: Sequence[str]) -> Self:
-        """The fitted vectorizer of a prepared corpus, from `vectorizer` and `feature_names`."""
+    def from_state(
+        cls, state: dict[str, Any], terms: Sequence[str], text_columns: Sequence[str] | None = None
+    ) -> Self:
+        """The fitted vectorizer of a prepared corpus, from the fields of its `Dataset`."""
         vectorizer = cls(**state["parameters"])
+        if text_columns:
+            vectorizer.text_columns_ = as_array(text_columns)
         vectorizer.terms_ = np.array(terms, object)
         if vectorizer._is_tfidf:
             vectorizer.idf_ = np.array(state["idf"])
@@ -173,7 +181,7 @@ class TextVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
             count_terms, texts.chunks, self._checked_analyzer(), texts.chunks.positions()
         )
 
-    def _learn(self, counted: Chunks) -> list[int]:
+    def _learn(self, counted: Chunks, texts: Source) -> list[int]:
         forget_fit(self)
         tally, lengths = find_vocabulary(counted, self.ngram_range[1], self.min_df, self.max_df)
         if not len(tally):
@@ -188,6 +196,8 @@ class TextVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
             commonest = (-uses.astype(float if self._is_tfidf else np.int64)).argsort()
             tally = tally.take(np.sort(commonest[: self.max_features]))
         self.terms_ = tally["term"].to_numpy()
+        if texts.names.read_from:
+            self.text_columns_ = as_array(texts.names.read_from)
         if self._is_tfidf:
             self.idf_ = np.log((1 + sum(lengths)) / (1 + tally["documents"].to_numpy())) + 1
         return lengths
@@ -198,7 +208,8 @@ class TextVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
             self.weighting, self.sublinear_tf, self.idf_ if self._is_tfidf else None
         )
         empty = csr_array((0, len(self.terms_)), dtype=float if self._is_tfidf else np.int64)
-        return deliver(map_chunks(weigh_terms, counted, vocabulary, share(weighting)), texts, empty)
+        chunks = map_chunks(weigh_terms, counted, vocabulary, share(weighting))
+        return deliver(chunks, texts, empty, Names(self.terms_))
 
     def _checked_analyzer(self) -> Analyzer:
         check_option(self.analyzer, "analyzer", ("auto", "word", "char", "char_wb"))

@@ -14,7 +14,7 @@ import pytest
 import dask_mlfs as mlfs
 from dask_mlfs._blocks import packages
 from dask_mlfs._blocks.scratch import Scratch
-from dask_mlfs._core.arrays.distinct import hash_strings
+from dask_mlfs._core.arrays.hashing import hash_strings
 from dask_mlfs.io import _atomic
 
 

@@ -10,7 +10,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from dask_mlfs._core.arrays.csr import Array, Rows, rows_of, slice_rows
-from dask_mlfs._core.jit import kernel, prefetch
+from dask_mlfs._core.jit import kernel
+from dask_mlfs._core.prefetch import prefetch
 
 _BLAS_DENSITY = 0.15
 _SLAB_CELLS = 2**20

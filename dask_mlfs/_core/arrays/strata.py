@@ -6,7 +6,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from dask_mlfs._core.arrays.csr import Array, Rows, rows_of, wrap_csr
-from dask_mlfs._core.arrays.distinct import distinct_rows, scramble
+from dask_mlfs._core.arrays.distinct import distinct_rows
+from dask_mlfs._core.arrays.hashing import GOLDEN_GAMMA, scramble
 from dask_mlfs._core.jit import kernel
 
 
@@ -70,7 +71,7 @@ def _assign(
         assigned[stratum] += 1
         # A stratum's last round may be short. It goes on from where the last short round ended.
         size = min(n_partitions, bounds[stratum + 1] - round_start)
-        draw = key + np.uint64(round_start) * np.uint64(0x9E3779B97F4A7C15)
+        draw = key + np.uint64(round_start) * GOLDEN_GAMMA
         partitions[row] = (round_start + _shuffled(place, size, draw)) % n_partitions
     return partitions
 

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from dask_mlfs._core.arrays.csr import Array, Rows, row_ids, rows_of
+from dask_mlfs._core.classification.decisions import top_labels
 from dask_mlfs._core.jit import kernel
 
 _FEW_LABELS = 32
@@ -61,7 +62,7 @@ def tally_ranks(
     """The `RankTally` of one chunk."""
     scores = np.ascontiguousarray(scores, np.float64)
     loss, coverage = rank_errors(Y, scores, in_order)
-    best = _best_labels(scores, min(max(top, default=1), Y.shape[1]))
+    best = top_labels(max(top, default=1), scores)
     hits_by_place = (best[row_ids(Y)] == Y.indices[:, None]).sum(axis=0)
     top_hits = np.array([hits_by_place[:n].sum() for n in top], np.int64)
     return RankTally(
@@ -108,19 +109,3 @@ def _ranks(values: Array, among: Array) -> Array:
             rank += among[other] >= value
         ranks[place] = rank
     return ranks
-
-
-@kernel
-def _best_labels(scores: Array, n: int) -> Array:
-    """(rows, n) labels from best to worst. Of equal scores, the earlier label comes first."""
-    best = np.empty((len(scores), n), np.int32)
-    for row in range(len(scores)):
-        for label, score in enumerate(scores[row]):
-            place = min(label, n)
-            while place and score > scores[row, best[row, place - 1]]:
-                if place < n:
-                    best[row, place] = best[row, place - 1]
-                place -= 1
-            if place < n:
-                best[row, place] = label
-    return best

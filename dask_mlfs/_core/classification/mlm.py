@@ -12,7 +12,7 @@ from scipy.sparse import csr_array, vstack
 
 from dask_mlfs._core.arrays.csr import Array, Matrix, Rows, rows_of, slice_rows, wrap_csr
 from dask_mlfs._core.arrays.distances import Points, index_points, scale_columns
-from dask_mlfs._core.arrays.distinct import hash_rows
+from dask_mlfs._core.arrays.hashing import hash_rows
 from dask_mlfs._core.arrays.products import add_dense_gram_rows
 from dask_mlfs._core.classification.metrics import rank_errors
 from dask_mlfs._core.jit import kernel

@@ -5,7 +5,8 @@ from scipy.sparse import csr_array, eye_array
 
 from dask_mlfs._core.arrays.csr import Array, row_ids, stack_rows
 from dask_mlfs._core.arrays.distances import index_points
-from dask_mlfs._core.arrays.distinct import distinct_rows, hash_rows
+from dask_mlfs._core.arrays.distinct import distinct_rows
+from dask_mlfs._core.arrays.hashing import hash_rows
 
 
 def stratified_points(X: csr_array, Y: csr_array, count: int, seed: int) -> csr_array:

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from dask_mlfs._core.arrays.csr import Array, slice_rows, stack_rows
-from dask_mlfs._core.arrays.distinct import hash_positions, hash_rows
+from dask_mlfs._core.arrays.hashing import hash_positions, hash_rows
 
 
 class Shard(NamedTuple):

@@ -40,7 +40,14 @@ class Moments(NamedTuple):
 
     def correlations(self) -> Array:
         """(C, L) Pearson's r."""
-        return self.centred_cross.T / np.sqrt(np.outer(self.spread, self.label_spread))
+        return pearson(self.cross, self.total, self.spread, self.positives, self.n_rows).T
+
+
+def pearson(joint: Array, total: Array, spread: Array, positives: Array, n_rows: int) -> Array:
+    """(labels, features) r, from each feature's `joint` sum over a label's rows. 0 if constant."""
+    shares = positives[:, None] / n_rows
+    scale = np.sqrt(n_rows * shares * (1 - shares) * spread)
+    return np.divide(joint - shares * total, scale, out=np.zeros(scale.shape), where=scale > 0)
 
 
 class Choice(NamedTuple):

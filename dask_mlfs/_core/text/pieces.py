@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
 from dask_mlfs._core.arrays.csr import Array, wrap_csr
+from dask_mlfs._core.arrays.strings import strings_of, utf8_of
 from dask_mlfs._core.jit import kernel
 from dask_mlfs._core.text.characters import (
     MARK,
@@ -20,7 +21,6 @@ from dask_mlfs._core.text.characters import (
     script_roles,
     table_size,
 )
-from dask_mlfs._core.text.words import strings_of, utf8_of
 
 WILDCARD = "*"
 """Stands for the rest of the word: un*, *read*, *ble."""

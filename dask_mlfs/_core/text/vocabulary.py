@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
 from dask_mlfs._core.arrays.csr import Array, renumber_columns, row_ids, wrap_csr
-from dask_mlfs._core.arrays.distinct import hash_strings
+from dask_mlfs._core.arrays.hashing import hash_strings
 from dask_mlfs._core.text.terms import TermCounts
 
 

@@ -19,7 +19,7 @@ from dask_mlfs._core.classification.svm import Objective
 from dask_mlfs._passes.classification.linear import Profile, shard_rows
 from dask_mlfs._passes.classification.svm import Pruning, train_svms
 from dask_mlfs._passes.classification.training import Training
-from dask_mlfs._passes.partitions import gather, split
+from dask_mlfs._passes.partitions import gather, rows_in, split
 from dask_mlfs._passes.survey import SurveyedData
 
 _CERTAIN = 40
@@ -48,7 +48,8 @@ def gather_rows(data: SurveyedData, step: int, seed: int) -> list[Lazy]:
     """X and Y for one of `step` stratified partitions, each as one matrix on a worker."""
     [assigned] = split(data, step, seed)
     return persist(
-        [gather(each, assigned.partitions, 0) for each in (assigned.X, assigned.Y)], "gathering"
+        [gather(each, rows_in(assigned.partitions, 0)) for each in (assigned.X, assigned.Y)],
+        "gathering",
     )
 
 

@@ -10,7 +10,7 @@ from dask_mlfs._blocks.graph import share
 from dask_mlfs._blocks.run import compute
 from dask_mlfs._core.arrays.cleaning import ChunkPosition
 from dask_mlfs._core.arrays.csr import Array, Matrix, to_csr
-from dask_mlfs._core.arrays.distinct import hash_positions, hash_rows
+from dask_mlfs._core.arrays.hashing import hash_positions, hash_rows
 from dask_mlfs._core.classification.decisions import Ranked, merge_ranked, rank_scores
 from dask_mlfs._passes.classification.training import Training
 from dask_mlfs._passes.subsets import Subset, mark

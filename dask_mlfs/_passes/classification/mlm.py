@@ -19,7 +19,8 @@ from dask_mlfs._core.classification.references import (
     spread_points,
     stratified_points,
 )
-from dask_mlfs._passes.classification.training import Training, sample_rows
+from dask_mlfs._passes.classification.training import Training
+from dask_mlfs._passes.partitions import sample_rows
 
 CHOOSERS = {"stratified": stratified_points, "spread": spread_points}
 _POOL_PER_REFERENCE = 4

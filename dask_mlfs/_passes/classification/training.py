@@ -7,12 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from dask_mlfs._blocks.chunks import Chunks, Reduction, map_chunks, map_reduce
-from dask_mlfs._blocks.graph import Lazy, tree
+from dask_mlfs._blocks.chunks import Chunks, Reduction, map_reduce
 from dask_mlfs._blocks.inputs import LabelSource, Source, aligned
 from dask_mlfs._blocks.run import compute
-from dask_mlfs._core.arrays.csr import Array, stack_rows, to_csr
-from dask_mlfs._passes.partitions import draw_rows
+from dask_mlfs._core.arrays.csr import Array
 from dask_mlfs._passes.subsets import Subset, assign_folds, hold_out
 from dask_mlfs._passes.survey import count_positives
 
@@ -71,14 +69,5 @@ def folds(training: Training, n_folds: int, seed: int) -> Iterator[list[Training
         yield list(map(training.only, hold_out(assigned, fold)))
 
 
-def sample_rows(data: Chunks, size: int, seed: int) -> Lazy:
-    """At most `size` seeded rows as one CSR chunk: the same rows for X as for Y."""
-    return tree(stack_rows, map_chunks(_take, data, draw_rows(data, size, seed)).parts, 32)
-
-
 def _count_unlabelled(Y: csr_array) -> int:
     return int(np.count_nonzero(np.diff(Y.indptr) == 0))
-
-
-def _take(chunk: Array | csr_array, rows: Array | None) -> csr_array:
-    return to_csr(chunk if rows is None else chunk[rows])

@@ -17,7 +17,7 @@ from dask_mlfs._core.arrays.csr import Array, slice_rows, wrap_csr
 from dask_mlfs._core.arrays.products import add_moments
 from dask_mlfs._core.selection import marginal
 from dask_mlfs._core.selection.marginal import FeatureTotals, Gains
-from dask_mlfs._passes.classification.training import sample_rows
+from dask_mlfs._passes.partitions import sample_rows
 from dask_mlfs._passes.survey import SurveyedData
 
 _RARE_SHARE, _RARE_ROWS = 0.01, 10

@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 from functools import cache, partial
-from itertools import islice
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
 
 from dask_mlfs._blocks.chunks import Chunks, listed
 from dask_mlfs._blocks.graph import Lazy, call, share, tree
-from dask_mlfs._blocks.run import Capacity, capacity, compute, persist
+from dask_mlfs._blocks.run import compute, persist_groups
+from dask_mlfs._blocks.tiles import Tile
 from dask_mlfs._core.arrays.csr import Array, Matrix, stack_rows
 from dask_mlfs._core.arrays.levels import Levels
 from dask_mlfs._core.selection.scorers import (
@@ -27,7 +28,7 @@ from dask_mlfs._core.selection.tables import Joint, LabelTable, Margins, find_ma
 from dask_mlfs._passes.partitions import Partitioned, as_one, take_rows
 from dask_mlfs._passes.selection.groups import find_groups
 from dask_mlfs._passes.selection.ranks import score_ranks
-from dask_mlfs._passes.selection.tables import count_tables, narrowest_types
+from dask_mlfs._passes.selection.tables import JointOf, TotalsOf, narrowest_types, plan_tables
 from dask_mlfs._passes.survey import SurveyedData
 
 
@@ -65,76 +66,95 @@ def score_partitions(
 
     If the tables or the ranks need several sweeps, all but the last are run here.
     """
-    levels, varying, resources = share(data.levels), share(data.columns.varying), capacity()
+    levels, varying = share(data.levels), share(data.columns.varying)
     groups = cache(partial(find_groups, data, seed))
     results = []
     for split in splits:
-        samples = [
-            own
+        samples = {
+            scorer.max_rows: take_rows(split, scorer.max_rows, seed)
             for scorer in request.scorers
             if isinstance(scorer, RowScorer) and scorer.max_rows
-            for own in take_rows(split, scorer.max_rows, seed)
-        ]
-        by_tables: Sequence[Lazy | tuple[()]] = [()] * split.n_partitions
-        if request.label_scorers:
-            by_tables, lists = _score_tables(data, split, request, levels, resources, samples)
-        else:
-            lists = list(map(listed, samples))
-        sampled, by_rows = iter(lists), []
+        }
+        partitions = _read_tables(data, split, request, levels, samples)
+        by_scorer = []
         for scorer in request.scorers:
-            if isinstance(scorer, RankScorer):
-                by_rows.append(score_ranks(data, split, groups()))
-            elif isinstance(scorer, RowScorer):
-                rows = sampled if scorer.max_rows else map(listed, take_rows(split, None, seed))
-                own = islice(rows, split.n_partitions)
-                by_rows.append([call(_score_rows, scorer, pieces, varying) for pieces in own])
-        for partition, tables in enumerate(by_tables):
-            results.append(call(_in_order, request, tables, [each[partition] for each in by_rows]))
+            if isinstance(scorer, LabelScorer):
+                place = request.label_scorers.index(scorer)
+                own = [call(_finish, request, place, *p.folded, *p.margins) for p in partitions]
+            elif isinstance(scorer, RankScorer):
+                own = [call(Scores, each) for each in score_ranks(data, split, groups())]
+            elif scorer.max_rows:
+                place = list(samples).index(scorer.max_rows)
+                own = [call(_score_rows, scorer, p.samples[place], varying) for p in partitions]
+            else:
+                every_row = map(listed, take_rows(split, None, seed))
+                own = [call(_score_rows, scorer, rows, varying) for rows in every_row]
+            by_scorer.append(own)
+        results += [call(list, list(scores)) for scores in zip(*by_scorer, strict=True)]
     return results
 
 
-def _score_rows(scorer: RowScorer, pieces: list[tuple[Matrix, Matrix]], varying: Array) -> Array:
-    X, Y = map(stack_rows, zip(*pieces, strict=True))
-    return score_rows(scorer, X, Y, varying)
+class _Partition(NamedTuple):
+    """What the sweeps so far have found of one partition."""
+
+    samples: list[Lazy]
+    """Its rows, for each size of sample."""
+    margins: list[Lazy]
+    """Its `Margins`, once they are counted."""
+    folded: list[Lazy]
+    """The label scorers' results on runs of labels. Each sweep ends by merging them into one."""
 
 
-def _score_tables(
+class _SampleOf(NamedTuple):
+    partition: int
+
+
+def _read_tables(
     data: SurveyedData,
     split: Partitioned,
     request: Request,
     levels: Lazy,
-    resources: Capacity,
-    riders: list[Chunks],
-) -> tuple[list[Lazy], list[Lazy]]:
-    """Each partition's `Scores` for the label scorers, and the `riders` as lists."""
-    scorers = request.label_scorers
-    needs = any(each.counts for each in scorers), any(each.sums for each in scorers)
-    sweeps = count_tables(data, split, narrowest_types(data, *needs), levels, resources, riders)
-    margins: list[Lazy] = []
-    ridden: list[Lazy] = []
-    folded: list[list[Lazy]] = [[] for _ in range(split.n_partitions)]
-    for number, (sweep, lists) in enumerate(sweeps):
+    samples: dict[int, list[Chunks]],
+) -> list[_Partition]:
+    """The `samples` are gathered on the tables' first sweep, which spares them a read."""
+    scorers, numbers = request.label_scorers, range(split.n_partitions)
+    if not scorers:
+        return [_Partition([listed(own[n]) for own in samples.values()], [], []) for n in numbers]
+    types = narrowest_types(data, any(s.counts for s in scorers), any(s.sums for s in scorers))
+    listings = [Tile.listing(own[n], _SampleOf(n)) for own in samples.values() for n in numbers]
+    partitions = [_Partition([], [], []) for _ in numbers]
+    for number, sweep in enumerate(plan_tables(data, split, types, levels, listings)):
         if number:
-            groups = [margins, ridden, *folded]
-            kept = iter(persist([value for group in groups for value in group], "scoring"))
-            for group in groups:
-                group[:] = [next(kept) for _ in group]
-        ridden += lists
-        for partition, labels, total in sweep:
-            if labels is None:
-                margins.append(call(find_margins, total, levels))
-            else:
-                table = (levels, margins[partition], labels, total)
-                folded[partition].append(call(_fold, request, *table))
-        folded = [[tree(partial(_merge, request), parts, 2)] if parts else [] for parts in folded]
-    finished = zip(folded, margins, strict=True)
-    return [call(_finish, request, *parts, own) for parts, own in finished], ridden
+            partitions = _persisted(partitions)
+        for tile, total in sweep().items():
+            own = partitions[tile.subject.partition]
+            match tile.subject:
+                case _SampleOf():
+                    own.samples.append(total)
+                case TotalsOf():
+                    own.margins.append(call(find_margins, total, levels))
+                case JointOf(labels=labels):
+                    own.folded.append(call(_fold, request, levels, *own.margins, labels, total))
+        for own in filter(attrgetter("folded"), partitions):
+            own.folded[:] = [tree(partial(_merge, request), own.folded, fan_in=2)]
+    return partitions
+
+
+def _persisted(partitions: list[_Partition]) -> list[_Partition]:
+    fields = persist_groups([field for partition in partitions for field in partition], "scoring")
+    width = len(_Partition._fields)
+    return [_Partition(*fields[start : start + width]) for start in range(0, len(fields), width)]
+
+
+def _score_rows(scorer: RowScorer, pieces: list[tuple[Matrix, Matrix]], varying: Array) -> Scores:
+    X, Y = map(stack_rows, zip(*pieces, strict=True))
+    return Scores(score_rows(scorer, X, Y, varying))
 
 
 def _fold(
-    request: Request, levels: Levels, margins: Margins, labels: slice, joint: Joint
+    request: Request, levels: Levels, margins: Margins, labels: range, joint: Joint
 ) -> list[Folded]:
-    table = LabelTable(levels, margins, labels, joint)
+    table = LabelTable(levels, margins, slice(labels.start, labels.stop), joint)
     return [
         fold_table(each, table, request.depth, request.by_label) for each in request.label_scorers
     ]
@@ -144,16 +164,8 @@ def _merge(request: Request, parts: list[list[Folded]]) -> list[Folded]:
     return list(map(merge_folded, request.label_scorers, zip(*parts, strict=True)))
 
 
-def _finish(request: Request, folded: list[Folded], margins: Margins) -> list[Scores]:
-    return [
-        Scores(
-            finish(scorer, own, margins, request.depth),
-            np.concatenate(own.by_label).T if request.by_label else None,
-        )
-        for scorer, own in zip(request.label_scorers, folded, strict=True)
-    ]
-
-
-def _in_order(request: Request, by_tables: list[Scores], by_rows: list[Array]) -> list[Scores]:
-    tables, rows = iter(by_tables), map(Scores, by_rows)
-    return [next(tables if isinstance(each, LabelScorer) else rows) for each in request.scorers]
+def _finish(request: Request, place: int, folded: list[Folded], margins: Margins) -> Scores:
+    """The `Scores` of the label scorer at that `place`."""
+    own = folded[place]
+    by_feature = finish(request.label_scorers[place], own, margins, request.depth)
+    return Scores(by_feature, np.concatenate(own.by_label).T if request.by_label else None)

@@ -1,15 +1,15 @@
-"""Counting each partition's feature-label table, in pieces that fit the workers."""
+"""Counting each partition's feature-label table, in tiles that fit the workers."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from dask_mlfs._blocks.chunks import Chunks, map_chunks
 from dask_mlfs._blocks.graph import Lazy
-from dask_mlfs._blocks.run import Capacity
-from dask_mlfs._blocks.tiles import Tile, cut_table, gather_tiles, input_budget, sum_tiles
+from dask_mlfs._blocks.run import capacity
+from dask_mlfs._blocks.tiles import Sweep, Tile, cut_table, gather_tiles, input_budget, sum_tiles
 from dask_mlfs._core.selection.tables import (
     JointTypes,
     Totals,
@@ -22,62 +22,47 @@ from dask_mlfs._passes.partitions import Partitioned
 from dask_mlfs._passes.survey import SurveyedData
 
 
-class TablePiece(NamedTuple):
-    """A partition's `Joint` for some labels or, before any of those, its `Totals`."""
+class TotalsOf(NamedTuple):
+    """The subject of a tile that counts a partition's `Totals`."""
 
     partition: int
-    labels: slice | None
-    total: Lazy
 
 
-def count_tables(
-    data: SurveyedData,
-    split: Partitioned,
-    types: JointTypes,
-    levels: Lazy,
-    resources: Capacity,
-    riders: Sequence[Chunks],
-) -> Iterator[tuple[list[TablePiece], list[Lazy]]]:
-    """The pieces of all the tables, by sweep. Finish one sweep before the next.
+class JointOf(NamedTuple):
+    """The subject of a tile that counts a partition's `Joint` for some labels."""
 
-    `riders` are small values of each chunk. The first sweep also gives each of them as a list.
-    """
-    n_labels, n_slots = len(data.positives), data.levels.n_slots
-    label_bytes = max(n_slots * types.cell_bytes, 1)
-    bytes_per_row = sum(split.chunk_bytes) / data.n_rows / split.n_partitions
+    partition: int
+    labels: range
+
+    def members(self, n_labels: int) -> range:
+        """Its rows of `Encoded.members`."""
+        first = self.partition * n_labels
+        return range(first + self.labels.start, first + self.labels.stop)
+
+
+def plan_tables(
+    data: SurveyedData, split: Partitioned, types: JointTypes, levels: Lazy, others: list[Tile]
+) -> list[Sweep]:
+    """The sweeps that count all the tables. The `others` and the `Totals` come first."""
+    resources, n_labels = capacity(), len(data.positives)
     encoded = map_chunks(encode, split.X, split.Y, split.partitions, split.n_partitions, levels)
-    listings = list(map(Tile.listing, riders))
-    places: dict[Tile, tuple[int, slice | None]] = {}
-    groups: dict[Tile, range] = {}
-    row_bytes: dict[Tile, int] = {}
-    for partition in range(split.n_partitions):
-        start: Any = partial(Totals.zeros, n_labels, n_slots)
-        places[Tile(encoded, start, partial(add_totals, partition), 24 * n_slots)] = partition, None
-        for labels in cut_table(
-            n_labels, label_bytes, resources, split.n_partitions, in_cache=True
-        ):
-            own = range(partition * n_labels + labels.start, partition * n_labels + labels.stop)
-            start = partial(types.zeros, len(labels), n_slots)
-            tile = Tile(encoded, start, partial(add_joint, own), len(labels) * label_bytes)
-            places[tile], groups[tile] = (partition, slice(labels.start, labels.stop)), own
-            row_bytes[tile] = int(bytes_per_row * data.positives[labels].sum())
+    small = [*others, *_totals_tiles(data, encoded, split.n_partitions)]
+    joints = list(_joint_tiles(data, encoded, split.n_partitions, types))
+    sweeps = sum_tiles(small + joints, split.chunk_bytes, resources)
 
-    def narrow(tiles: list[Tile]) -> Chunks:
-        own = range(groups[tiles[0]].start, groups[tiles[-1]].stop)
-        return map_chunks(keep_members, own, encoded)
+    # Where the tables are too large to sum at once, the rows behind them may take fewer reads.
+    bytes_per_row = sum(split.chunk_bytes) / data.n_rows / split.n_partitions
+    row_bytes = [bytes_per_row * data.positives[tile.subject.labels].sum() for tile in joints]
+    if len(sweeps) == 1 or max(row_bytes) > 2 * input_budget(resources):
+        return sweeps
 
-    tiles = [*listings, *places]
-    sweeps = sum_tiles(tiles, split.chunk_bytes, resources)
-    if len(sweeps) > 1 and max(row_bytes.values()) <= 2 * input_budget(resources):
-        # The tables are too large to sum at once, and the rows behind them may take fewer reads.
-        small = sum_tiles(
-            [tile for tile in tiles if tile not in groups], split.chunk_bytes, resources
-        )
-        sweeps = min(sweeps, small + gather_tiles(row_bytes, narrow, resources), key=len)
-    for sweep in sweeps:
-        totals = sweep()
-        listed = [totals.pop(tile) for tile in listings if tile in totals]
-        yield [TablePiece(*places[tile], total) for tile, total in totals.items()], listed
+    def rows_of(tiles: list[Tile]) -> Chunks:
+        first, last = (tile.subject.members(n_labels) for tile in (tiles[0], tiles[-1]))
+        return map_chunks(keep_members, range(first.start, last.stop), encoded)
+
+    gathering = sum_tiles(small, split.chunk_bytes, resources)
+    gathering += gather_tiles(joints, row_bytes, rows_of, resources)
+    return min(sweeps, gathering, key=len)
 
 
 def narrowest_types(data: SurveyedData, counts: bool, sums: bool) -> JointTypes:
@@ -88,3 +73,25 @@ def narrowest_types(data: SurveyedData, counts: bool, sums: bool) -> JointTypes:
     sum_type = np.int32 if largest_sum < 2**31 and not columns.fractional.any() else np.float64
     count_type = np.int32 if data.n_rows < 2**31 else np.int64
     return JointTypes(count_type if counts else None, sum_type if sums else None)
+
+
+def _totals_tiles(data: SurveyedData, encoded: Chunks, n_partitions: int) -> Iterator[Tile]:
+    n_slots = data.levels.n_slots
+    start = partial(Totals.zeros, len(data.positives), n_slots)
+    for partition in range(n_partitions):
+        add = partial(add_totals, partition)
+        yield Tile(encoded, start, add, 24 * n_slots, subject=TotalsOf(partition))
+
+
+def _joint_tiles(
+    data: SurveyedData, encoded: Chunks, n_partitions: int, types: JointTypes
+) -> Iterator[Tile]:
+    n_labels, n_slots = len(data.positives), data.levels.n_slots
+    label_bytes = max(n_slots * types.cell_bytes, 1)
+    ranges = cut_table(n_labels, label_bytes, capacity(), n_partitions, in_cache=True)
+    for partition in range(n_partitions):
+        for labels in ranges:
+            subject = JointOf(partition, labels)
+            start = partial(types.zeros, len(labels), n_slots)
+            add = partial(add_joint, subject.members(n_labels))
+            yield Tile(encoded, start, add, len(labels) * label_bytes, subject=subject)

@@ -20,22 +20,12 @@ def write_arff(data: Dataset, location: Location, *, overwrite: bool = False) ->
     Weka refuses two attributes of one name. A name that is taken is therefore declared with a
     number after it, and a comment on its line tells `read` the real one.
 
-    Parameters
-    ----------
-    data : Dataset
-        With numeric features.
-    location : str or path
-        A file or fsspec URL. A suffix such as `.gz` compresses it.
-    overwrite : bool, default=False
-        Whether to replace a file that exists.
-
     Examples
     --------
     >>> import dask.array as da
     >>> import dask_mlfs as mlfs
-    >>> from dask_mlfs.io._writers import write_arff
     >>> data = mlfs.Dataset(da.eye(2), da.ones((2, 1)), ["wheat", "tonnes"], ["wheat"])
-    >>> write_arff(data, "memory://grain.arff", overwrite=True)
+    >>> mlfs.write(data, "memory://grain.arff", overwrite=True)
     >>> mlfs.read("memory://grain.arff").feature_names
     ['wheat', 'tonnes']
     """

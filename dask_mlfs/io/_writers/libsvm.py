@@ -18,23 +18,13 @@ def write_libsvm(data: Dataset, location: Location, *, overwrite: bool = False) 
     The format has no names. The first row writes the last feature, so that their number is
     kept.
 
-    Parameters
-    ----------
-    data : Dataset
-        With numeric features.
-    location : str or path
-        A file or fsspec URL. A suffix such as `.gz` compresses it.
-    overwrite : bool, default=False
-        Whether to replace a file that exists.
-
     Examples
     --------
     >>> import dask.array as da
     >>> import fsspec
     >>> import dask_mlfs as mlfs
-    >>> from dask_mlfs.io._writers import write_libsvm
     >>> data = mlfs.Dataset(da.eye(2) / 4, da.ones((2, 2)), ["a", "b"], ["x", "y"])
-    >>> write_libsvm(data, "memory://rows.svm", overwrite=True)
+    >>> mlfs.write(data, "memory://rows.svm", overwrite=True)
     >>> print(fsspec.filesystem("memory").read_text("rows.svm"), end="")
     0,1 1:0.25 2:0
     0,1 2:0.25

@@ -10,10 +10,10 @@ from scipy.sparse import csr_array
 from dask_mlfs._blocks.arrays import to_array
 from dask_mlfs._blocks.chunks import Chunks, listed, map_chunks
 from dask_mlfs._blocks.graph import share
-from dask_mlfs._blocks.inputs import deliver_lazily, open_rows
+from dask_mlfs._blocks.inputs import deliver_rows, open_rows
 from dask_mlfs._blocks.run import compute
 from dask_mlfs._core.arrays.csr import Array, stack_rows
-from dask_mlfs._core.arrays.distinct import hash_strings
+from dask_mlfs._core.arrays.hashing import hash_strings
 from dask_mlfs._passes.subsets import mark
 from dask_mlfs.io._dataset import Dataset
 from dask_mlfs.io._readers.tables.columns import Mismatch
@@ -60,7 +60,7 @@ def _gather(data: Dataset, keys: Chunks) -> Dataset:
     kept = mark(Chunks([share(is_first[span]) for span in spans], keys.lengths))
     labels = [share(Y[span][is_first[span]].astype(np.int8)) for span in spans]
     X, ids = (
-        deliver_lazily(kept.of(source.chunks), source, source.empty)
+        deliver_rows(kept.of(source.chunks), source, lazily=True)
         for source in map(open_rows, (data.X, data.ids))
     )
     return replace(data, X=X, ids=ids, Y=to_array(labels, kept.sizes, data.Y._meta, Y.shape[1]))

@@ -1,0 +1,40 @@
+"""All that we use of Dask without its promise to keep it. Each has a test of its own."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from dask.base import get_scheduler
+from dask.typing import Key
+
+
+def client_of_scheduler() -> Any:
+    """The client that the ambient scheduler belongs to, or None. It need not be the default one."""
+    owner = getattr(get_scheduler(), "__self__", None)
+    return owner if hasattr(owner, "scheduler_info") else None
+
+
+def follow_tasks(client: Any, futures: list[Any], update: Callable[[int, int], None]) -> None:
+    """Call ``update(done, total)`` for the tasks that `futures` need, until they end."""
+    from distributed.diagnostics.progressbar import TextProgressBar
+
+    class Follower(TextProgressBar):
+        def _draw_bar(self, remaining: int, all: int, **_: Any) -> None:
+            update(all - remaining, all)
+
+        def _draw_stop(self, **_: Any) -> None:
+            """It would print a line."""
+
+    Follower(futures, scheduler=client.scheduler.address)
+
+
+def stop_restarting(nanny: Any) -> None:
+    """Keep a nanny from starting another worker when its own ends."""
+    from distributed.core import Status
+
+    nanny.status = Status.closing_gracefully
+
+
+def shuffles_on_disk(keys: Iterable[Key]) -> bool:
+    """Whether a graph has the store of Dask's shuffle on disk."""
+    names = (key[0] if isinstance(key, tuple) else key for key in keys)
+    return any(str(name).startswith("zpartd-") for name in names)
