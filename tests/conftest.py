@@ -1,4 +1,5 @@
 import os
+import re
 from pathlib import Path
 
 import dask
@@ -8,6 +9,15 @@ from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Worker processes take seconds to start, and the `sparse` package compiles in each process."""
+    for item in items:
+        uses_sparse = re.search(r"\[.*(COO|GCXS|DOK)", item.name)
+        if "cluster" in getattr(item, "fixturenames", ()) or uses_sparse:
+            item.add_marker("slow")
 
 
 @pytest.fixture(scope="session")

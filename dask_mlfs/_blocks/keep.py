@@ -22,6 +22,7 @@ from dask_mlfs._blocks.run import (
     workers_see,
 )
 from dask_mlfs._blocks.scratch import Scratch
+from dask_mlfs._blocks.shuffles import require_repeatable
 
 _MOST_IN_MEMORY = 2**29
 _lent: weakref.WeakKeyDictionary[Any, set[Scratch]] = weakref.WeakKeyDictionary()
@@ -98,6 +99,7 @@ def keep_collection(data: Any) -> Any:
     if not dask.is_dask_collection(data):
         return data
     source = open_rows(data)
+    require_repeatable(source.chunks, "The data")
     chunks = source.chunks._replace(parts=keep(source.chunks.parts, "keeping"))
     return deliver_rows(chunks, source, lazily=True)
 

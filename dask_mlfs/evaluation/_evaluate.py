@@ -1,17 +1,19 @@
 """`evaluate`: the metrics of one model."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Literal
 
-import dask.array as da
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 from sklearn.pipeline import Pipeline
 
-from dask_mlfs._blocks.inputs import open_rows
+from dask_mlfs._blocks.chunks import map_chunks
+from dask_mlfs._blocks.graph import share
+from dask_mlfs._blocks.inputs import deliver, open_labels, open_rows
 from dask_mlfs._blocks.steps import space_of, steps_of
-from dask_mlfs._markup import html_table
+from dask_mlfs._markup import first_names, html_table
 from dask_mlfs.evaluation._comparison import records
 from dask_mlfs.evaluation._folds import (
     Fold,
@@ -22,7 +24,7 @@ from dask_mlfs.evaluation._folds import (
 from dask_mlfs.evaluation._measures import Measures
 from dask_mlfs.evaluation._trial import Trial, fit_and_score, require_classifier, score
 from dask_mlfs.io import Dataset
-from dask_mlfs.io._align import align_features, align_labels
+from dask_mlfs.io._align import align_features, align_labels, move_columns, with_unseen_labels
 from dask_mlfs.tagging import transform, vectorize
 from dask_mlfs.tagging._apply import names_matched
 from dask_mlfs.tagging._derive import vectorizer_of
@@ -90,7 +92,8 @@ def evaluate(
     test : Dataset or (X_test, Y_test), optional
         In place of folds, fit on all of X and Y and measure on these.
     label_names : list of str, optional
-        For a 2-D Y. By default a frame's columns, or y0, y1, ...
+        For a 2-D Y. By default those that come with it, or y0, y1, ... Test labels are matched
+        by name, unless they share none with the model's.
     random_state : int, RandomState or None
         Seeds the folds.
 
@@ -107,32 +110,31 @@ def evaluate(
     (3, 12, ['mean', 'std'])
     """
     require_labels_once(X, Y)
-    made_by, n_unseen = None, 0
+    made_by = None
     if isinstance(data := X, Dataset):
         if cv == "prefit":
             data, model = _for_fitted(data, model)
-            data, n_unseen = _with_unseen_labels(data)
-        X, Y, label_names, made_by = data.X, data.Y, data.label_names, vectorizer_of(data)
+        X, Y, made_by = data.X, data.Y, vectorizer_of(data)
         if isinstance(test, Dataset):
-            test = align_labels(_like_training(test, data), label_names, "the test data")
-    require_classifier(model, X)
-    names = column_names(Y, label_names, "y")
+            test = align_labels(_like_training(test, data), data.label_names, "the test data")
     if isinstance(test, Dataset):
-        test, n_unseen = _with_unseen_labels(test)
-        names, test = np.r_[names, test.label_names[len(names) :]], (test.X, test.Y)
+        test = test.X, with_unseen_labels(test).Y
+    require_classifier(model, X)
+    names = column_names(Y, label_names, "y").tolist()
     if len(set(names)) < len(names):
         raise ValueError("Each label needs a name of its own.")
     if cv == "prefit":
         if test is not None:
             raise ValueError('With cv="prefit", X and Y are the test set. Leave out test.')
+        known = list(map(str, getattr(steps_of(model)[-1], "label_names_", ())))
+        Y, names, n_unseen = _match_labels(Y, names, known)
         with names_matched():
             trials = [score(model, X, Y, n_unseen)]
-        if label_names is None and hasattr(Y, "columns"):
-            names = trials[0].measures.label_names  # In the model's order.
     elif test is not None:
-        trials = [fit_and_score(model, Fold(X, test[0], Y, test[1], made_by, n_unseen))]
-        if hasattr(test[1], "columns") and hasattr(Y, "columns") and label_names is None:
-            names = trials[0].measures.label_names
+        own = column_names(test[1], None, "y").tolist()
+        Y_test, matched, n_unseen = _match_labels(test[1], own, names)
+        names = matched if n_unseen else names
+        trials = [fit_and_score(model, Fold(X, test[0], Y, Y_test, made_by, n_unseen))]
     else:
         trials = list(_cross_validate(model, X, Y, cv, random_state, made_by))
 
@@ -147,7 +149,7 @@ def _for_fitted(data: Dataset, model: Any) -> tuple[Dataset, Any]:
     """The features that reach the model's last step, and that step."""
     if known := space_of(model).label_names:
         data = align_labels(data, known, "the data")
-    return transform(data, model), steps_of(model)[-1]
+    return with_unseen_labels(transform(data, model)), steps_of(model)[-1]
 
 
 def _like_training(test: Dataset, training: Dataset) -> Dataset:
@@ -156,12 +158,21 @@ def _like_training(test: Dataset, training: Dataset) -> Dataset:
     return align_features(test, training, "the test data")
 
 
-def _with_unseen_labels(data: Dataset) -> tuple[Dataset, int]:
-    if not data.unseen_labels:
-        return data, 0
-    names, unseen = data.unseen_labels
-    Y = da.concatenate([data.Y, unseen], axis=1)
-    return replace(data, Y=Y, label_names=data.label_names + names, unseen_labels=None), len(names)
+def _match_labels(Y: Any, names: list[str], known: list[str]) -> tuple[Any, list[str], int]:
+    """Y with the `known` labels first and the unseen ones last, its names, and how many are unseen.
+
+    Labels that share no name with the known ones are taken in order.
+    """
+    if set(names).isdisjoint(known) or names == known:
+        return Y, names, 0
+    if hasattr(Y, "columns") and (absent := sorted(set(known) - set(names))):
+        raise ValueError(f"The test labels have no column for {first_names(absent)}.")
+    matched = list(dict.fromkeys([*known, *names]))
+    column_of = {name: column for column, name in enumerate(matched)}
+    targets = np.array([column_of[name] for name in names])
+    chunks = map_chunks(move_columns, open_labels(Y).chunks, share(targets), len(matched))
+    moved = deliver(chunks, open_rows(Y), csr_array((0, len(matched)), dtype=np.int8))
+    return moved, matched, len(matched) - len(known)
 
 
 def _cross_validate(

@@ -11,9 +11,8 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
 from dask_mlfs._blocks.chunks import map_chunks
-from dask_mlfs._blocks.containers import in_order
 from dask_mlfs._blocks.inputs import deliver, open_labels, open_rows
-from dask_mlfs._blocks.steps import flatten, steps_of
+from dask_mlfs._blocks.steps import flatten
 from dask_mlfs._core.arrays.csr import Array, Matrix, to_dense
 from dask_mlfs.classification import Classifier
 from dask_mlfs.evaluation._folds import Fold
@@ -52,14 +51,9 @@ def time_and_score(fit: Callable[[], Any], fold: Fold) -> Trial:
 def score(model: Any, X: Any, Y: Any, n_unseen: int = 0) -> Trial:
     """Measure a fitted model. The time includes measuring, which lazy predictions wait for.
 
-    The last `n_unseen` labels of Y are unknown to it, and so are a frame's other columns.
+    The last `n_unseen` labels of Y are unknown to it.
     """
     start = perf_counter()
-    known = list(map(str, getattr(steps_of(model)[-1], "label_names_", ())))
-    columns = list(map(str, getattr(Y, "columns", ())))
-    if set(known) <= set(columns):
-        Y = in_order(Y, known + [name for name in columns if name not in set(known)])
-        n_unseen = len(columns) - len(known) if known else 0
     predicted = model.predict(X)
     scores = model.predict_proba(X) if hasattr(model, "predict_proba") else None
     if isinstance(scores, list):  # scikit-learn's multi-output form, one array for each label.

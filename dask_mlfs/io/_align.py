@@ -13,7 +13,9 @@ import numpy as np
 from scipy.sparse import csr_array, issparse
 
 from dask_mlfs._blocks.arrays import to_array
-from dask_mlfs._blocks.graph import Lazy, call, share
+from dask_mlfs._blocks.chunks import map_chunks
+from dask_mlfs._blocks.graph import share
+from dask_mlfs._blocks.inputs import open_rows
 from dask_mlfs._core.arrays.csr import Matrix
 from dask_mlfs.io._align_terms import plan_weighting, require_same_terms
 from dask_mlfs.io._dataset import Dataset, UnseenLabels
@@ -48,6 +50,7 @@ def align_labels(
     labels = list(map(str, wanted))
     if labels == data.label_names:
         return data
+    data = with_unseen_labels(data)
     own, others = ([unicodedata.normalize("NFC", n) for n in e] for e in (data.label_names, labels))
     targets = _targets(own, others, indexed or _unnamed(labels, own, "y"))
     Y = _map_chunks(move_columns, data.Y, len(labels), targets, len(labels))
@@ -55,13 +58,22 @@ def align_labels(
     if absent and data.label_columns == data.label_names and not fill:
         cause = f"it has no column for the labels {reprlib.repr(absent)}; {_FILL_ADVICE}"
         Y = unknown_labels(ReadError(source, None, cause), data.Y.chunks[0], len(labels))
-    unseen = data.unseen_labels
+    unseen = None
     if len(extra := np.flatnonzero(targets == _DROPPED)):
         places = np.full(len(targets), _DROPPED, np.int32)
         places[extra] = np.arange(len(extra))
         moved = _map_chunks(move_columns, data.Y, len(extra), places, len(extra))
         unseen = UnseenLabels([data.label_names[at] for at in extra], moved)
     return replace(data, Y=Y, label_names=labels, unseen_labels=unseen)
+
+
+def with_unseen_labels(data: Dataset) -> Dataset:
+    """`data` with its `unseen_labels` back in Y, after the others."""
+    if not data.unseen_labels:
+        return data
+    names, unseen = data.unseen_labels
+    Y = da.concatenate([data.Y, unseen], axis=1)
+    return replace(data, Y=Y, label_names=data.label_names + names, unseen_labels=None)
 
 
 def align_features(
@@ -73,6 +85,10 @@ def align_features(
         if isinstance(like, Dataset) and not like.is_text and not like.vectorizer:
             raise ReadError(source, None, "it holds text, but numeric features are expected")
         return data
+    own_text, wanted_text = data.text_columns, like.text_columns
+    if own_text and wanted_text and len(own_text) != len(wanted_text):
+        cause = f"it was prepared from the columns {own_text}, and the model from {wanted_text}"
+        raise ReadError(source, None, f"{cause}; give the raw text, or prepare it that way")
     if features == data.feature_names and (
         data.vectorizer == like.vectorizer or not like.vectorizer
     ):
@@ -129,11 +145,14 @@ def _mismatch(data: Dataset, like: Space, absent: list[str], indexed: bool) -> s
     """Why the `absent` features cannot be taken for 0, if they cannot."""
     width, wanted = len(data.feature_names), len(like.feature_names)
     if indexed:
-        is_reduced = width == len(getattr(like, "needed", ()))
+        n_needed = len(getattr(like, "needed", like.feature_names))
+        is_reduced = n_needed < wanted and (width == n_needed or 4 * len(absent) >= n_needed)
         if width != wanted and (is_reduced or like.vectorizer):
             return (
                 f"its {width:,} features have no names, and the model has {wanted:,}. Give the "
-                "data from before transform, or write the reduced data as ARFF, which has names"
+                "data from before transform, or write the reduced data as ARFF, which has names; "
+                "or "
+                f"{_FILL_ADVICE}"
             )
         return None
     if like.vectorizer or data.vectorizer:  # A term that no document has gets no column.
@@ -160,13 +179,9 @@ def _targets(names: Sequence[str], wanted: Sequence[str], indexed: bool) -> np.n
 
 
 def _map_chunks(function: Callable[..., Matrix], array: da.Array, width: int, *args: Any) -> Any:
-    graph, shared = dict(array.dask), list(map(share, args))
-    chunks = [Lazy((array.name, at, 0), graph) for at in range(array.numblocks[0])]
-    empty = np.empty((0, array.shape[1]), array.dtype)
-    meta = function(csr_array(empty) if issparse(array._meta) else empty, *args)
-    return to_array(
-        [call(function, chunk, *shared) for chunk in chunks], array.chunks[0], meta, width
-    )
+    source = open_rows(array)
+    chunks = map_chunks(function, source.chunks, *map(share, args))
+    return to_array(chunks.parts, chunks.lengths, function(source.empty, *args), width)
 
 
 def _call(chunk: Matrix, function: Callable[[Matrix], Matrix]) -> Matrix:

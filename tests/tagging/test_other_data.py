@@ -54,6 +54,8 @@ def test_a_model_remembers_its_columns_through_a_prepared_corpus(run):
     assert f"Read 90 rows with 3 labels: {counts.index[0]} ({counts.iloc[0]})" in said
     run("train corpus -o model")
     assert metric(run("evaluate model test.csv --json"), "micro_f1") == 1
+    run("prepare test.csv --text text --labels sorts -o other")
+    assert "prepared from the columns ['text']" in run("predict model other", 1).err
     documents().rename(columns={"title": "notes"}).to_csv("other.csv")
     assert "reads its text from 'text', 'title'" in run("predict model other.csv", 1).err
 
@@ -81,6 +83,35 @@ def test_labels_that_a_model_never_saw_count_as_missed(run, command):
         "f1": 0,
         "support": 1,
     }
+
+
+@pytest.mark.filterwarnings("ignore:.*unknown labels")
+def test_test_labels_are_matched_by_name_however_they_were_read(run):
+    documents().replace("corn", "gold", regex=True).to_csv("odd.csv")
+    train, odd = read("train.csv"), read("odd.csv")
+    model = make_pipeline(mlfs.TextVectorizer(), mlfs.LinearClassifier()).fit(train.X, train.Y)
+    for found in [
+        mlfs.evaluate(model, odd.X, odd.Y, cv="prefit"),
+        mlfs.evaluate(model, train.X, train.Y, test=odd),
+        mlfs.evaluate(
+            model,
+            read(
+                "odd.csv",
+                like=mlfs.read("odd.csv", text="text", labels="title", label_separator=""),
+            ),
+            cv="prefit",
+        ),
+    ]:
+        recall = found.labels.set_index("label")["recall"]
+        assert recall[["gold", "oil", "ship"]].tolist() == [0, 1, 1]
+
+
+def test_a_model_of_a_file_with_no_header_reads_files_that_have_one(run):
+    documents()[["title", "sorts"]].to_csv("bare.tsv", sep="\t", header=False, index=False)
+    run("train bare.tsv --text 0 --labels 1 -o model")
+    pd.DataFrame({"id": [7], "body": ["news of oil"]}).to_csv("new.csv", index=False)
+    assert run("predict model new.csv --text body --id id").out.split() == ["id,labels", "7,oil"]
+    assert "--text" in run("predict model new.csv", 1).err
 
 
 def test_a_frame_s_other_labels_count_as_missed():
@@ -155,6 +186,8 @@ def test_reduced_libsvm_is_not_matched_by_position(run):
         run(f"train {source} -k 2 -o model --overwrite")
         run(f"transform {source} --model model -o reduced.svm --overwrite")
         assert "before transform" in run("predict model reduced.svm --no-zero-based", 1).err
+        run(f"transform {source} -k 3 -o reduced.svm --overwrite")
+        assert "before transform" in run("predict model reduced.svm --no-zero-based", 1).err
 
 
 def test_ids_and_names_come_out_as_they_went_in(run):
@@ -190,6 +223,8 @@ def test_rows_of_a_shuffled_frame_keep_their_labels(move):
     assert found.folds["micro_f1"].tolist() == [1]
     with pytest.raises(ValueError, match="shuffle on disk"):
         model.fit(moved["title"], moved[TOPICS].to_dask_array())
+    with pytest.raises(ValueError, match="shuffle on disk"):
+        mlfs.evaluate(model, moved["title"], moved[TOPICS].values)
 
 
 def test_groups_stay_together():

@@ -52,6 +52,14 @@ SPELLINGS = {
     "R": lambda row: f"c({json.dumps(row)[1:-1]})",
     "PostgreSQL": lambda row: "{" + ",".join(row) + "}",
     "Spark": lambda row: f"[{', '.join(row)}]",
+    "NumPy print of a row": lambda row: repr([row]).replace(",", ""),
+    "brackets with bars": lambda row: f"[{'|'.join(row)}]",
+    "a bracket each": lambda row: "".join(f"[{name}]" for name in row),
+    "escaped angles": lambda row: "".join(f"&lt;{name}&gt;" for name in row),
+    "objects with scores": lambda row: json.dumps(
+        [{"label": n, "score": s} for n, s in scores(row).items()]
+    ),
+    "spans": lambda row: json.dumps([[0, 3, name] for name in row]),
     "lines": "\n".join,
     "ideographic commas": "\N{IDEOGRAPHIC COMMA}".join,
     "spaces": " ".join,
@@ -90,6 +98,11 @@ def test_a_field_picks_among_several_names(write):
     [
         lambda flags: f"[{', '.join(f'np.int64({flag:d})' for flag in flags)}]",
         repr,
+        lambda flags: ",".join(f"{flag:d}" for flag in flags),
+        lambda flags: repr([2 * flag - 1 for flag in flags]),
+        lambda flags: "{" + ",".join("ft"[flag] for flag in flags) + "}",
+        lambda flags: f"c({', '.join(str(flag).upper() for flag in flags)})",
+        lambda flags: f"tensor({list(map(float, flags))})",
         lambda flags: f"[{' '.join(f'{flag!s:>5}' for flag in flags)}]",
         lambda flags: f"[{' '.join(f'{flag:d}.' for flag in flags)}]",
     ],
@@ -100,7 +113,7 @@ def test_lists_of_flags_mark_positions(write, spell):
     assert [row for _, row in labelled(path)] == [[str(NAMES.index(n)) for n in r] for r in ROWS]
 
 
-@pytest.mark.parametrize("mark", ["#", "/", " + ", "::"])
+@pytest.mark.parametrize("mark", ["#", "/", " + ", "::", ";#"])
 def test_combinations_are_not_taken_for_labels(write, mark):
     path = write(cells(mark.join), "t.csv")
     with pytest.raises(ReadError, match="label_separator="):
@@ -132,6 +145,8 @@ def test_marks_in_a_few_names_are_no_fault(write):
         (["[0.2, 0.8]", "[1, 0]"], "scores such as 0.2"),
         (["{'a': 0.5, 'b': 1}"], "not 0 and 1"),
         (["{'a': 'n/a', 'b': 1}"], "not 0 and 1"),
+        (["[('a', 0.9)]"], "not 0 and 1"),
+        (["[{'label': 'a', 'score': 0.9}]"], "not 0 and 1"),
         (["['a', 'b"], "line 2: .*not a whole list"),
         (["[1, 0, 1]", "[0, 1]"], "differ in length"),
         (["['a', ..., 'z']"], "left out when it was printed"),
@@ -153,6 +168,35 @@ def test_composed_and_decomposed_accents_are_one_label(write):
     assert mlfs.read(write(content, "t.csv")).label_names == ["caf\u00e9"]
 
 
+def test_codes_in_lists_stay_as_typed(write):
+    content = as_csv(
+        ["text", "labels"], enumerate(["[401.90, 250.00]", "[V10.3, 250.00]", "[038.9]"])
+    )
+    assert mlfs.read(write(content, "t.csv")).label_names == ["038.9", "250.00", "401.90", "V10.3"]
+
+
+def test_items_that_are_several_labels(write):
+    path = write(cells(lambda row: json.dumps(["|".join(row)])), "t.csv")
+    with pytest.raises(ReadError, match="label_separator="):
+        mlfs.read(path)
+    assert labelled(path, label_separator="|") == EXPECTED
+
+
+def test_label_studio_s_own_export(write):
+    def results(row):
+        return [{"result": [{"type": "choices", "value": {"choices": row}}]}]
+
+    tasks = [{"data": {"text": text}, "annotations": results(row)} for text, row in EXPECTED]
+    path = write(json.dumps(tasks), "t.json")
+    assert labelled(path, text="data.text", labels="annotations.result.value.choices") == EXPECTED
+
+
+def test_rejected_answers_are_no_labels(write):
+    rows = [{"text": "a", "label": name, "answer": "reject"} for name in NAMES]
+    with pytest.raises(ReadError, match="'reject'"):
+        mlfs.read(write("\n".join(map(json.dumps, rows)), "t.jsonl"))
+
+
 def test_slots(write):
     rows = [[text, *row, "", "", ""][:4] for text, row in EXPECTED]
     path = write(as_csv(["text", "tag1", "tag2", "tag3"], rows), "t.csv")
@@ -165,7 +209,7 @@ def test_ticks(write, yes, no):
     assert labelled(write(as_csv(["text", *NAMES], rows), "t.csv")) == EXPECTED
 
 
-@pytest.mark.parametrize("values", [("2", "3"), ("present", "absent")])
+@pytest.mark.parametrize("values", [("2", "3"), ("present", "absent"), ("", "ja")])
 def test_columns_of_other_values_are_not_slots(write, values):
     rows = [[text, *(values[name in row] for name in NAMES)] for text, row in EXPECTED]
     with pytest.raises(ReadError, match="holds 0 and 1"):

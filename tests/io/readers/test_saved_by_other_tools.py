@@ -75,12 +75,12 @@ def test_partitioned_folders(tmp_path, pattern):
         mlfs.read(tmp_path / pattern)
 
 
-@pytest.mark.parametrize("listed", [False, True])
-def test_hugging_face_class_names(tmp_path, listed):
+@pytest.mark.parametrize("labels", [[2, 0, 1], [[2], [0], [1]], [[0, 0, 1], [1, 0, 0], [0, 1, 0]]])
+def test_hugging_face_class_names(tmp_path, labels):
+    listed = isinstance(labels[0], list)
     feature = {"_type": "ClassLabel", "names": ["joy", "mild anger", "fear, dread"]}
     feature = {"_type": "Sequence", "feature": feature} if listed else feature
     metadata = {"huggingface": json.dumps({"info": {"features": {"label": feature}}})}
-    labels = [[2], [0], [1]] if listed else [2, 0, 1]
     pq.write_table(
         pa.table({"text": list("xyz"), "label": labels}, metadata=metadata), tmp_path / "t.pq"
     )

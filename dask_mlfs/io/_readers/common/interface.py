@@ -29,6 +29,9 @@ class Space(Protocol):
     def label_names(self) -> Sequence[str]: ...
 
     @property
+    def text_columns(self) -> Sequence[str] | None: ...
+
+    @property
     def vectorizer(self) -> dict[str, Any] | None: ...
 
 

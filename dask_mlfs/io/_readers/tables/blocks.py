@@ -34,7 +34,7 @@ def make_block(roles: Roles, table: pa.Table) -> Block:
     if not roles.tags:
         Y, unlabelled = _flags(roles, columns, len(table))
         return Block(X, Y, unlabelled, Summary(values, None), ids)
-    tags = take_tags({name: columns[name] for name in roles.tags}, roles.field)
+    tags = take_tags({name: columns[name] for name in roles.tags}, roles.tag_field)
     unlabelled = None
     for name in roles.tags:
         if pa.types.is_nested(columns[name].type):
@@ -72,7 +72,7 @@ def require_utf8(text: bytes) -> None:
 
 
 def _documents(roles: Roles, columns: dict[str, pa.Array]) -> pa.Array:
-    texts = [cells.strings(columns[name], name) for name in roles.text]
+    texts = [cells.strings(cells.field(columns[n], n, roles.text_field), n) for n in roles.text]
     return pc.binary_join_element_wise(*texts, pa.scalar("\n", pa.large_string()))
 
 
@@ -102,7 +102,10 @@ def _flags(
         Y[:, at] = ones = cells.among(words, cells.ONE + cells.TICKS)
         if (neither := ~ones & ~cells.among(words, roles.zeros + cells.CROSSES)).any():
             if (wrong := neither & ~cells.among(words, cells.MISSING)).any():
-                why = "but a column for one label holds 0 and 1, or TRUE and FALSE"
+                why = (
+                    "but a column for one label holds 0 and 1, or TRUE and FALSE; if the columns "
+                    "name labels, pass label_separator='' (--label-separator)"
+                )
                 raise cells.bad_cell(columns[name], name, wrong, why)
             unknowns.append(cells.bad_cell(columns[name], name, neither, f"not 0 or 1, {_UNKNOWN}"))
     return csr_array(Y), min(unknowns, key=lambda bad: bad.line, default=None)

@@ -38,6 +38,14 @@ def plain(column: pa.ChunkedArray) -> pa.Array:
     return array.dictionary_decode() if isinstance(array, pa.DictionaryArray) else array
 
 
+def field(column: pa.Array, name: str, path: str | None) -> pa.Array:
+    """The field of each object that a `path` such as a.b names, or with none the column itself."""
+    try:
+        return pc.struct_field(column, path.split(".")) if path else column
+    except pa.ArrowException:
+        raise BadLine(0, f"column {name!r} has no field {path!r}") from None
+
+
 def strings(column: pa.Array, name: str) -> pa.Array:
     """The cells as typed. A null is empty, and the words of a list are joined."""
     try:

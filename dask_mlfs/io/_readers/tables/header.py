@@ -56,7 +56,8 @@ def find_header(text: bytes, options: Options, usual: str) -> Header:
         text = b"\n" + text[declared.end() :]
     given = given_columns(options)
     known = {fold(str(column)) for column in given if not is_number(column)}
-    reading = _best_reading(text, options, usual, known or {TEXT_NAME, *LABEL_NAMES})
+    usual_names = {TEXT_NAME, *LABEL_NAMES, *(["id"] if options.usual_text else [])}
+    reading = _best_reading(text, options, usual, known or usual_names)
     if not reading.rows:
         list(Dialect(reading.delimiter).records(text))  # It may be empty because of a fault.
         return Header(reading.delimiter, [], 0)

@@ -14,14 +14,14 @@ import pyarrow.parquet as pq
 
 from dask_mlfs._blocks.graph import call, share
 from dask_mlfs.io._dataset import Dataset
-from dask_mlfs.io._errors import ReadError
+from dask_mlfs.io._errors import BadLine, ReadError
 from dask_mlfs.io._files import File
 from dask_mlfs.io._readers.common.interface import Options
 from dask_mlfs.io._readers.common.parsing import Part, parse_pieces
 from dask_mlfs.io._readers.common.splitting import FEW_BLOCKS, KnownRows, Piece
 from dask_mlfs.io._readers.tables import cells
 from dask_mlfs.io._readers.tables.blocks import make_block
-from dask_mlfs.io._readers.tables.columns import TEXT_NAME, is_number, matches
+from dask_mlfs.io._readers.tables.columns import LABEL_NAMES, TEXT_NAME, is_number, matches
 from dask_mlfs.io._readers.tables.roles import Roles, given_columns
 from dask_mlfs.io._readers.tables.source import read_tables
 
@@ -73,8 +73,15 @@ def _named_classes(numbers: pa.Array, names: list[str]) -> pa.Array:
     """A list of names for each row, or that list as JSON. -1 is a class that is not known."""
     if not cells.is_list(numbers):
         return pa.array(["?", *(json.dumps([name]) for name in names)]).take(pc.add(numbers, 1))
-    offsets = np.r_[0, np.cumsum(pc.list_value_length(numbers).fill_null(0))]
-    return pa.LargeListArray.from_arrays(offsets, pa.array(names).take(numbers.flatten()))
+    rows = [row or [] for row in numbers.to_pylist()]
+    if any(number < 0 for row in rows for number in row):
+        raise BadLine(0, "a list of classes holds -1, which stands for one that is not known")
+    # A list with a 0 or a 1 for every class marks positions.
+    are_flags = [len(row) == len(names) and max(row) <= 1 for row in rows]
+    rows = [
+        np.flatnonzero(row) if flags else row for row, flags in zip(rows, are_flags, strict=True)
+    ]
+    return pa.array([[names[number] for number in row] for row in rows], pa.list_(pa.string()))
 
 
 @contextmanager
@@ -84,7 +91,7 @@ def _reader(file: File) -> Iterator[pq.ParquetFile]:
             yield pq.ParquetFile(
                 stream, buffer_size=_BUFFER_BYTES, pre_buffer=False, page_checksum_verification=True
             )
-        except (pa.ArrowException, OSError, ValueError, KeyError) as error:
+        except (pa.ArrowException, OSError, ValueError, LookupError) as error:
             cause = f"the Parquet file is damaged or cut short ({str(error).strip()})"
             raise ReadError(file.name, None, cause) from None
 
@@ -94,7 +101,7 @@ def _open(file: File, options: Options) -> _Parquet:
         groups = map(reader.metadata.row_group, range(reader.num_row_groups))
         sizes = [_Group(group.num_rows, group.total_byte_size) for group in groups]
         schema = reader.schema_arrow
-        hidden, class_names = _index_columns(schema, options), _class_names(schema)
+        hidden, class_names = _index_columns(schema, options), _class_names(schema, options)
     names = [name for name in schema.names if name not in hidden]
     names += [key for key, _ in file.partition_keys if key not in schema.names]
     return _Parquet(file, names, sizes, class_names)
@@ -108,16 +115,20 @@ def _index_columns(schema: pa.Schema, options: Options) -> set[str]:
     return set(names).difference(*(matches(names, each) for each in [*wanted, TEXT_NAME]))
 
 
-def _class_names(schema: pa.Schema) -> dict[str, list[str]]:
-    """The names of Hugging Face's `ClassLabel` columns. Several of two classes each are flags."""
+def _class_names(schema: pa.Schema, options: Options) -> dict[str, list[str]]:
+    """The names of Hugging Face's `ClassLabel` columns. Two classes among several are flags."""
     info = json.loads((schema.metadata or {}).get(b"huggingface", "{}")).get("info", {})
     found = {}
     for column, feature in info.get("features", {}).items():
         feature = feature[0] if isinstance(feature, list) else feature.get("feature", feature)
         if isinstance(feature, dict) and feature.get("_type") == "ClassLabel":
             found[column] = feature.get("names") or []
-    least = 1 if len(found) == 1 else 3
-    return {column: names for column, names in found.items() if len(names) >= least}
+    asked = [each for each in given_columns(options) if each in found] or LABEL_NAMES
+    for column, names in list(found.items()):
+        is_alone = len(found) == 1 or [each for each in asked if each in found] == [column]
+        if len(names) <= 2 and (not is_alone or pa.types.is_nested(schema.field(column).type)):
+            found[column] = []
+    return {column: names for column, names in found.items() if names}
 
 
 def _parse_all(

@@ -2,6 +2,7 @@
 
 import os
 import warnings
+from collections.abc import Sequence
 from numbers import Integral
 from typing import NamedTuple
 
@@ -39,11 +40,12 @@ class Roles(NamedTuple):
     """A table has `text` or `features`, and at most one of `flags` and `tags`."""
 
     text: list[str]
+    text_field: str | None  # Where an object in that column has the text.
     features: list[str]
     nominal: frozenset[str]  # Those of the features that are not numbers.
     flags: list[str]  # One 0/1 column for each label.
     tags: list[str]  # The columns that name each row's labels.
-    field: str | None  # Where the objects in those have the name.
+    tag_field: str | None  # Where the objects in those have the name.
     id: str | None
     zeros: tuple[str, ...]  # How the flags write 0.
     notation: cells.Notation
@@ -62,10 +64,9 @@ class Roles(NamedTuple):
 def assign_roles(sample: pa.Table, options: Options, source: str) -> Roles:
     names = sample.column_names
     columns = dict(zip(names, map(cells.plain, sample.columns), strict=True))
-    text, features = (
-        select(names, options.text, "text="),
-        select(names, options.features, "features="),
-    )
+    nested = _with_field(names, options.text or options.usual_text)
+    text, text_field = nested or (select(names, options.text, "text="), None)
+    features = select(names, options.features, "features=")
     ids = select(names, options.id, "id=")[:1]
     if text and features:
         raise Mismatch("pass text= or features=, not both")
@@ -73,7 +74,7 @@ def assign_roles(sample: pa.Table, options: Options, source: str) -> Roles:
 
     taken = {*text, *features, *ids}
     free = {name: content_of(column) for name, column in columns.items() if name not in taken}
-    named, field = _named_labels(names, options)
+    named, field = _named_labels(names, options, taken)
     labels = named or _plain_labels(free, bool(text), options)
     if both := [name for name in labels if name in text + features]:
         raise Mismatch(f"{show(both)} cannot be both labels and what they are learned from")
@@ -81,7 +82,8 @@ def assign_roles(sample: pa.Table, options: Options, source: str) -> Roles:
     # Other columns do not stand in for those that were asked for.
     if options.skips_labels or (options.labels is not None and not named):
         labels = []
-    listed = options.label_separator is not None or _name_labels({n: columns[n] for n in labels})
+    listed = _name_labels({name: columns[name] for name in labels}, options.label_separator)
+    _require_no_rejected(columns, labels)
     flags = [] if listed else labels
 
     if not text and not features:
@@ -93,11 +95,12 @@ def assign_roles(sample: pa.Table, options: Options, source: str) -> Roles:
     implied = () if writes_zero([columns[name] for name in flags]) else cells.ZERO_BY_DEFAULT
     return Roles(
         text=text,
+        text_field=text_field,
         features=features,
         nominal=nominal,
         flags=flags,
         tags=labels if listed else [],
-        field=field,
+        tag_field=field,
         id=ids[0] if ids else None,
         zeros=cells.ZERO + implied,
         notation=notation_of(numeric, options.decimal),
@@ -123,9 +126,11 @@ def _usual_text(names: list[str], options: Options) -> list[str]:
     )
 
 
-def _name_labels(columns: dict[str, pa.Array]) -> bool:
+def _name_labels(columns: dict[str, pa.Array], separator: str | None) -> bool:
     """Whether the columns hold the names of labels, and are not one label each."""
     contents = {name: content_of(column) for name, column in columns.items()}
+    if separator is not None:
+        return len(columns) == 1 or not set(contents.values()) <= {Content.FLAGS, Content.TICKS}
     if len(columns) == 1:
         [(name, content)] = contents.items()
         is_ticked = content is Content.TICKS and fold(name) not in LABEL_NAMES + RARER_LABEL_NAMES
@@ -138,19 +143,46 @@ def _name_labels(columns: dict[str, pa.Array]) -> bool:
     rows = [list(filter(None, row)) for row in zip(*words, strict=True)]
     repeats = sum(len(set(row)) < len(row) for row in rows)
     are_names = all(contents[name] not in (*_NUMERIC, Content.TICKS) for name in filled)
-    return bool(filled) and are_names and 10 * repeats < len(rows)
+    return len(set().union(*rows)) > 1 and are_names and 10 * repeats < len(rows)
 
 
-def _named_labels(names: list[str], options: Options) -> tuple[list[str], str | None]:
+def _named_labels(
+    names: list[str], options: Options, taken: set[str]
+) -> tuple[list[str], str | None]:
     """The columns that `labels=` means, and the field that it names in them, as in genres.name."""
     if options.labels is None and options.usual_labels:
-        return _named_labels(names, options._replace(labels=options.usual_labels))
-    wanted = as_list(options.labels) if isinstance(options.labels, str | list | tuple) else []
-    if len(wanted) == 1 and not matches(names, wanted[0]):
-        column, _, field = str(wanted[0]).partition(".")
-        if field and (found := matches(names, column)):
-            return found, field
+        found, field = _named_labels(names, options._replace(labels=options.usual_labels), taken)
+        # A number that meant the labels in a file with no header means nothing under a header.
+        is_known = all(name in options.usual_labels or field for name in found)
+        return (found, field) if is_known and taken.isdisjoint(found) else ([], None)
+    if isinstance(options.labels, str | list | tuple) and (
+        nested := _with_field(names, options.labels)
+    ):
+        return nested
     return _label_columns(names, options), None
+
+
+def _with_field(
+    names: list[str], wanted: Column | Sequence[Column] | None
+) -> tuple[list[str], str] | None:
+    """The column and the field that a name such as genres.name means, unless it is a column's."""
+    if len(given := as_list(wanted)) != 1 or matches(names, given[0]):
+        return None
+    column, _, field = str(given[0]).partition(".")
+    found = matches(names, column)
+    return (found, field) if found and field else None
+
+
+def _require_no_rejected(columns: dict[str, pa.Array], labels: list[str]) -> None:
+    """In Prodigy's files, a row may say that its label is wrong."""
+    if (
+        "answer" in columns
+        and labels == ["label"]
+        and not pa.types.is_nested(columns["label"].type)
+    ):
+        rejects = cells.among(cells.words(columns["answer"], "answer"), ("reject",)).any()
+        if rejects and len(columns["label"].unique()) > 1:
+            raise Mismatch("rows whose answer is 'reject' do not have their label; leave them out")
 
 
 def _label_columns(names: list[str], options: Options) -> list[str]:

@@ -79,9 +79,13 @@ def read_tables(
         data = stack_blocks(parts, kind, feature_names, labels.names, features, labels.get)
         if roles.text and labels.one_a_row and not any(part.unlabelled for part in parts):
             data = gather_repeated_rows(data, must_differ=options.label_separator is None)
-    field = f".{roles.field}" if roles.field else ""
-    label_columns = [name + field for name in roles.tags] or roles.flags
-    return replace(data, text_columns=roles.text or None, label_columns=label_columns or None)
+    text_columns = _with_field(roles.text, roles.text_field)
+    label_columns = _with_field(roles.tags, roles.tag_field) or roles.flags
+    return replace(data, text_columns=text_columns or None, label_columns=label_columns or None)
+
+
+def _with_field(columns: list[str], field: str | None) -> list[str]:
+    return [f"{name}.{field}" if field else name for name in columns]
 
 
 @contextmanager

@@ -16,7 +16,12 @@ from dask_mlfs.io._readers.common.parsing import Part
 from dask_mlfs.io._readers.common.stacking import Getter, names_in, sorted_names
 from dask_mlfs.io._readers.tables import cells
 from dask_mlfs.io._readers.tables.columns import Mismatch, show
-from dask_mlfs.io._readers.tables.labels.separators import SEPARATORS, choose_separator, find_fault
+from dask_mlfs.io._readers.tables.labels.separators import (
+    SEPARATORS,
+    choose_separator,
+    find_fault,
+    require_whole_items,
+)
 from dask_mlfs.io._readers.tables.labels.tags import Evidence, Splitter
 from dask_mlfs.io._readers.tables.roles import Roles
 
@@ -38,7 +43,8 @@ def settle_labels(parts: list[Part], roles: Roles, options: Options) -> LabelCol
     if not roles.tags:
         return LabelColumns(roles.flags, attrgetter("Y"))
     evidence: list[Evidence] = [part.summary.evidence for part in parts]
-    find = cache(partial(_find_names, parts))
+    is_stated = bool(options.label_separator)
+    find = cache(lambda mark: _find_names(parts, Splitter(mark, splits_items=is_stated)))
     lengths = set().union(*(each.list_lengths for each in evidence))
     if -1 not in lengths and any(each.proves_positions for each in evidence):
         if len(lengths) == 1:
@@ -53,7 +59,7 @@ def settle_labels(parts: list[Part], roles: Roles, options: Options) -> LabelCol
         separator = _choose(evidence, roles, options, lambda mark: find(mark).names)
     found = find(separator)
     unknown = {"?"} if any(part.unlabelled for part in parts) else set()
-    get = partial(_lists, Splitter(separator))
+    get = partial(_lists, Splitter(separator, splits_items=is_stated))
     return LabelColumns(sorted_names([found.names - unknown]), get, found.most_in_a_row == 1)
 
 
@@ -65,6 +71,7 @@ def _choose(
     )
     commonest = _commonest(evidence)
     if not commonest:
+        require_whole_items(names_by(""))
         return ""
     if (
         len(roles.tags) > 1 and not separators and not find_fault(commonest, "")
@@ -87,8 +94,8 @@ def _require_no_scores(names: set[str], columns: list[str]) -> None:
         )
 
 
-def _find_names(parts: list[Part], separator: str) -> _Found:
-    splitting = [call(_describe, Splitter(separator), part.block) for part in parts]
+def _find_names(parts: list[Part], splitter: Splitter) -> _Found:
+    splitting = [call(_describe, splitter, part.block) for part in parts]
     names, most = zip(*compute(splitting, "Finding labels"), strict=True)
     return _Found(set().union(*names), max(most))
 

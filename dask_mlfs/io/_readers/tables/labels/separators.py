@@ -54,6 +54,15 @@ def choose_separator(
     raise Mismatch(f"{cause}; {_ADVICE}")
 
 
+def require_whole_items(names: set[str]) -> None:
+    """Refuse the items of lists if many are several labels each. A few may be real names."""
+    for mark in SEPARATORS:
+        if 10 * len(joined := _joined_names(names, mark)) > len(names):
+            raise Mismatch(
+                f"the item {min(joined)!r} is other labels joined by {mark!r}; {_ADVICE}"
+            )
+
+
 def find_fault(names: Collection[str], separator: str) -> str | None:
     """Why these cannot be the names of labels, if they cannot."""
     for name in sorted(names):
@@ -77,9 +86,11 @@ def find_joined(names: Collection[str], separators: str) -> str | None:
 
 def _joined_names(names: Collection[str], mark: str) -> list[str]:
     compounds = {name: _parts(name, mark) for name in names if mark in name}
-    compounds = {name: parts for name, parts in compounds.items() if len(parts) > 1}
+    compounds = {
+        name: parts for name, parts in compounds.items() if len(parts) > 1 or name.startswith(mark)
+    }
     # Labels that never stand alone still make more combinations than there are of them.
-    if len(compounds) > len(set().union(*compounds.values())):
+    if len(compounds) > max(len(set().union(*compounds.values())), 1):
         return list(compounds)
     return [name for name, parts in compounds.items() if all(part in names for part in parts)]
 

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -18,6 +18,7 @@ from dask_mlfs.io._readers.tables.labels.literals import (
 from dask_mlfs.io._readers.tables.labels.separators import SEPARATORS, split_cell
 
 _N_COMMONEST = 2000
+_ONE, _ZERO = (*cells.ONE, "t"), (*cells.ZERO, "-1", "f")
 _LISTS = pa.large_list(pa.large_string())
 
 
@@ -45,16 +46,20 @@ class Splitter(NamedTuple):
 
     separator: str
     positions: bool = False
+    splits_items: bool = False
+    """Whether the items of a list may each hold several names."""
 
     def split(self, tags: Tags) -> pa.Array:
         """A list of names for each row."""
+        if self.splits_items:
+            tags = Tags(_no_lists(len(tags.names)), _concatenate_rows(tags))
         coded = tags.unsplit.flatten().dictionary_encode()
         distinct = [split_cell(cell, self.separator) for cell in coded.dictionary.to_pylist()]
         split = pa.array(distinct, _LISTS).take(coded.indices)
         split_rows = _rows(tags.unsplit)[_rows(split)]
         names, rows = tags.names.flatten(), _rows(tags.names)
         if self.positions:
-            ones = cells.among(names, ("1",))
+            ones = cells.among(pc.ascii_lower(names), _ONE)
             places = np.arange(len(rows)) - rows.searchsorted(rows)
             names, rows = pa.array(places[ones]).cast(pa.large_string()), rows[ones]
         names = _tidy(pa.concat_arrays([names, split.flatten()]))
@@ -75,15 +80,16 @@ def gather_evidence(tags: Tags) -> Evidence:
     separators = [mark for mark in SEPARATORS if pc.any(pc.match_substring(outside, mark)).as_py()]
     names, rows = tags.names.flatten(), _rows(tags.names)
     lengths = np.bincount(rows)
-    if len(distinct) or not cells.among(names, ("0", "1")).all():
+    names = pc.ascii_lower(names)
+    if len(distinct) or not cells.among(names, _ONE + _ZERO).all():
         return Evidence("".join(separators), commonest.to_pylist(), {-1}, False)
-    ones = cells.among(names, ("1",)).astype(int)
+    ones = cells.among(names, _ONE).astype(int)
     out_of_order = (np.diff(ones) <= 0) & (np.diff(rows) == 0)
     return Evidence("", [], set(lengths[lengths > 0].tolist()), bool(out_of_order.any()))
 
 
 def _take_column(column: pa.Array, name: str, field: str | None) -> Tags:
-    nothing = _lists(pa.array([], pa.large_string()), np.empty(0, int), len(column))
+    nothing = _no_lists(len(column))
     if cells.is_list(column) and not pa.types.is_nested(column.type.value_type):
         items = column.flatten()
         items = items.cast(pa.int8()) if pa.types.is_boolean(items.type) else items
@@ -99,17 +105,25 @@ def _take_column(column: pa.Array, name: str, field: str | None) -> Tags:
     if cells.matching(cells.strings(column, name), '^ +"').any():
         texts = pc.replace_substring_regex(texts, r'^"([^"]*)"$', r"\1")
     literals = pc.unique(texts.filter(cells.matching(texts, MAY_BE_LITERAL))).to_pylist()
-    parsed = {}
+    parsed, bare = {}, {}
     for cell in literals:
         try:
-            if (value := parse_literal(cell)) is not cell:
+            if isinstance(value := parse_literal(cell), str):
+                bare[cell] = value
+            else:
                 parsed[cell] = names_in_value(value, field)
         except ValueError as error:
             raise cells.bad_cell(column, name, cells.among(texts, (cell,)), str(error)) from None
-    which = pc.index_in(texts, pa.array(list(parsed), pa.large_string()))
-    unsplit = np.flatnonzero(which.is_null().to_numpy(zero_copy_only=False))
-    listed = pa.array([*parsed.values(), []], _LISTS).take(which.fill_null(len(parsed)))
+    listed = _look_up(texts, parsed, _LISTS)
+    texts = pc.coalesce(_look_up(texts, bare, pa.large_string()), texts)
+    unsplit = np.flatnonzero(listed.is_null().to_numpy(zero_copy_only=False))
     return Tags(listed, _lists(texts.take(unsplit), unsplit, len(column)))
+
+
+def _look_up(keys: pa.Array, values: dict[str, Any], kind: pa.DataType) -> pa.Array:
+    """Null for a key that has no value."""
+    which = pc.index_in(keys, pa.array(list(values), pa.large_string()))
+    return pa.array(list(values.values()), kind).take(which)
 
 
 def _names(value: object, field: str | None, name: str, row: int) -> list[str]:
@@ -136,6 +150,10 @@ def _lists(items: pa.Array, rows: np.ndarray, n_rows: int) -> pa.Array:
     kept = kept[rows[kept].argsort(kind="stable")]
     offsets = rows[kept].searchsorted(np.arange(n_rows + 1))
     return pa.LargeListArray.from_arrays(offsets, items.take(kept))
+
+
+def _no_lists(n_rows: int) -> pa.Array:
+    return _lists(pa.array([], pa.large_string()), np.empty(0, int), n_rows)
 
 
 def _concatenate_rows(columns: Sequence[pa.Array]) -> pa.Array:
