@@ -33,7 +33,8 @@ def split(
             for i in np.flatnonzero(data.lengths).tolist()
         ]
     if n_partitions == 1 or n_partitions == "chunks":
-        return [as_one(data)]
+        return [as_one(data.in_large_chunks())]
+    data = data.in_large_chunks()
     assert data.strata is not None
     partitions = data.strata.assign_partitions(n_partitions, seed).recut(data.lengths)
     return [Partitioned(data.X, data.Y, partitions, n_partitions, data.chunk_bytes)]

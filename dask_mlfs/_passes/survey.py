@@ -17,8 +17,9 @@ from dask_mlfs._blocks.chunks import (
 )
 from dask_mlfs._blocks.graph import Lazy, call, share
 from dask_mlfs._blocks.inputs import LabelSource, Source, require_same_rows
-from dask_mlfs._blocks.run import compute
-from dask_mlfs._core.arrays.columns import Columns, describe_columns, merge_columns
+from dask_mlfs._blocks.run import capacity, compute
+from dask_mlfs._blocks.tiles import pack, tile_budget
+from dask_mlfs._core.arrays.columns import Columns, describe_columns, join_columns, merge_columns
 from dask_mlfs._core.arrays.csr import Array, take_columns, to_csr
 from dask_mlfs._core.arrays.distinct import Distinct, distinct_rows, merge_distinct
 from dask_mlfs._core.arrays.levels import QUANTILE_SAMPLE, Levels, find_levels, unbinned
@@ -29,6 +30,9 @@ from dask_mlfs._core.arrays.strata import (
     pack_label_sets,
     rank_labels,
 )
+from dask_mlfs._passes.feature_ranges import feature_ranges, in_range
+
+_CHUNK_BYTES_PER_FEATURE = 256
 
 
 class Strata(NamedTuple):
@@ -91,6 +95,26 @@ class SurveyedData(NamedTuple):
             memo={},
         )
 
+    def with_labels(self, labels: Array) -> "SurveyedData":
+        """The same rows with only some `labels`, which are ascending. It takes no read."""
+        Y = map_chunks(_take_labels, self.Y, share(labels))
+        return self._replace(Y=Y, positives=self.positives[labels], memo={})
+
+    def in_large_chunks(self) -> "SurveyedData":
+        """With small chunks joined, for a pass that spends time on every feature of each."""
+        most = min(
+            _CHUNK_BYTES_PER_FEATURE * self.n_features,
+            tile_budget(sum(self.chunk_bytes), capacity()),
+        )
+        runs = pack(range(len(self.lengths)), self.chunk_bytes, most)
+        lengths, sizes = (
+            [sum(each[at] for at in run) for run in runs]
+            for each in (self.lengths, self.chunk_bytes)
+        )
+        return self._replace(
+            X=self.X.recut(lengths), Y=self.Y.recut(lengths), lengths=lengths, chunk_bytes=sizes
+        )
+
 
 def survey(
     features: Source, labels: LabelSource, stratify: bool = False, bin_values: bool = True
@@ -100,7 +124,11 @@ def survey(
     Scorers that only add up values need no feature to be binned, and so no sample.
     """
     X = map_chunks(to_csr, features.chunks)
-    columns = map_reduce(Reduction(describe_columns, merge_columns), X)
+    width = features.empty.shape[1]
+    describing = Reduction(describe_columns, merge_columns)
+    columns, *later = (
+        map_reduce(describing, in_range(X, own, width)) for own in feature_ranges(width)
+    )
     sampling = [partial(step, limit=QUANTILE_SAMPLE) for step in (distinct_rows, merge_distinct)]
     sample = map_reduce(Reduction(*sampling), X) if bin_values else share(None)
     positives = count_positives(labels.chunks)
@@ -112,6 +140,7 @@ def survey(
     found = compute(wanted, "surveying")
     sizes, label_lengths, described, sampled, counts, most, *strata = found
 
+    described = join_columns([described, *(compute([each], "surveying")[0] for each in later)])
     lengths = [length for length, _ in sizes]
     require_same_rows(lengths, label_lengths)
     Y = labels.chunks._replace(lengths=label_lengths)
@@ -150,6 +179,10 @@ def survey_strata(Y: Chunks, positives: Lazy) -> Lazy:
 def _size(X: csr_array) -> tuple[int, int]:
     """Its rows, and its bytes while it is counted: a value, an index and a slot for each entry."""
     return X.shape[0], X.nnz * (X.dtype.itemsize + 8) + 32 * X.shape[0]
+
+
+def _take_labels(Y: csr_array, labels: Array) -> csr_array:
+    return Y[:, labels]
 
 
 def _most_labels(Y: csr_array) -> int:

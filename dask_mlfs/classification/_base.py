@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Self
 
 import dask
 import numpy as np
+from scipy.sparse import csr_array
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
@@ -34,9 +35,10 @@ from dask_mlfs._blocks.inputs import (
 )
 from dask_mlfs._blocks.run import compute
 from dask_mlfs._core.arrays.cleaning import indicate_classes
-from dask_mlfs._core.arrays.csr import Array, Matrix, stack_rows
+from dask_mlfs._core.arrays.csr import Array, Matrix, stack_rows, wrap_csr
 from dask_mlfs._core.classification import decisions
 from dask_mlfs._core.classification.decisions import Ranked, merge_ranked
+from dask_mlfs._core.classification.shortlists import shortlist_scores
 from dask_mlfs._core.classification.thresholds import choose_thresholds
 from dask_mlfs._passes.classification.held_out import rank_rows, rows_in_a_chunk
 from dask_mlfs._passes.classification.training import Training, folds, open_training
@@ -46,6 +48,8 @@ _N_FOLDS = 5
 _ROWS_TO_TUNE = 20_000
 _LEAST_ROWS_TO_TUNE = 20
 _FEW_UNLABELLED = 0.02
+MANY_LABELS = 10_000
+"""With more, a dense row of labels is mostly waste."""
 
 
 class Fit(NamedTuple):
@@ -107,17 +111,17 @@ class Classifier(ClassifierMixin, BaseEstimator):
             raise ValueError("Of three or more classes the best is predicted, with no threshold.")
         held_out = open_training(check_features(self, X, reset=False), self._open_known(y))
         self.at_least_one_ = self._tags_every_row(held_out)
-        self._set_thresholds(rank_rows(held_out, self._scorer(np.asarray, to_tag=True)))
+        self._set_thresholds(self._rank_rows(held_out))
         return self
 
     def predict(self, X: Any) -> Any:
-        """(N, L) of 0 and 1, or (N,) classes if y was 1-D."""
+        """(N, L) of 0 and 1, or (N,) classes if y was 1-D. Above 10,000 labels it is sparse."""
         check_is_fitted(self)
-        rule = decisions.Rule(self.thresholds_, self.at_least_one_)
-        tag = partial(decisions.indicators, rule, self.label_dtype_)
-        return self._apply(
-            X, self._scorer(tag if self.multilabel_ else self._as_classes().best, True)
-        )
+        if not self.multilabel_:
+            return self._apply(X, partial(self._predictor().answer, self._as_classes().best))
+        is_dense = len(self.label_counts_) <= MANY_LABELS
+        indicate = partial(_indicators, self._tagger(), self.label_dtype_, is_dense)
+        return self._apply(X, indicate, is_wide=is_dense)
 
     def predict_proba(self, X: Any) -> Any:
         """(N, L) label scores from 0 to 1 or, if y was 1-D, each class's share of them.
@@ -125,15 +129,16 @@ class Classifier(ClassifierMixin, BaseEstimator):
         Those of `LinearClassifier` are calibrated probabilities. The others only rank labels.
         """
         check_is_fitted(self)
-        return self._apply(
-            X, self._scorer(np.asarray if self.multilabel_ else self._as_classes().shares)
-        )
+        decide = np.asarray if self.multilabel_ else self._as_classes().shares
+        return self._apply(X, partial(self._predictor().answer, decide), is_wide=True)
 
     def predict_top(self, X: Any, n: int = 5) -> Any:
         """(N, n) each row's best labels or classes, best first, by their position."""
         check_is_fitted(self)
-        top = decisions.top_labels if self.multilabel_ else self._as_classes().top
-        return self._apply(X, self._scorer(partial(top, check_count(n, "n"))))
+        count, predictor = check_count(n, "n"), self._predictor()
+        if self.multilabel_:
+            return self._apply(X, partial(predictor.top, count))
+        return self._apply(X, partial(predictor.answer, partial(self._as_classes().top, count)))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of rows whose labels are all right. It holds the predictions in memory."""
@@ -141,7 +146,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
         [predicted] = dask.compute(self.predict(X))
         if self.multilabel_:
-            y = stack_rows(compute(self._open_known(y).chunks.parts, "reading labels")).toarray()
+            y = stack_rows(compute(self._open_known(y).chunks.parts, "reading labels"))
         return float(accuracy_score(y, predicted, sample_weight=sample_weight))
 
     @abstractmethod
@@ -215,7 +220,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
             twin = clone(self)
             with warnings.catch_warnings(action="ignore", category=UserWarning):  # Said already.
                 twin._fit_plainly(kept, seed)
-            ranked.append(rank_rows(held_out, twin._scorer(np.asarray, to_tag=True)))
+            ranked.append(twin._rank_rows(held_out))
         return merge_ranked(ranked)
 
     def _tags_every_row(self, rows: Training) -> bool:
@@ -248,25 +253,29 @@ class Classifier(ClassifierMixin, BaseEstimator):
             chunks=map_chunks(indicate_classes, open_rows(y).chunks, self.label_names_)
         )
 
-    def _scores_to_tag(self, X: Any) -> Any:
-        """The scores that `predict` compares with the thresholds."""
-        return self._apply(X, self._scorer(np.asarray, to_tag=True))
-
-    def _scorer(
-        self, decide: Callable[[Array], Array], to_tag: bool = False
-    ) -> Callable[[Matrix], Array]:
-        """From a chunk of X, through its scores, to what `decide` makes of them.
-
-        Scores that are used `to_tag` leave out the rows that may get no label.
-        """
+    def _predictor(self, to_tag: bool = False) -> decisions.Predictor:
+        """Scores that are used `to_tag` leave out the rows that may get no label."""
         needs_a_term = to_tag and self.multilabel_ and self.needs_a_term_
-        return partial(
-            decisions.answer, self._model(), self.label_counts_ > 0, needs_a_term, decide
-        )
+        return decisions.Predictor(self._model(), self.label_counts_ > 0, needs_a_term)
 
-    def _apply(self, X: Any, function: Callable[[Matrix], Array]) -> Any:
+    def _tagger(self, top: int | None = None) -> Callable[[Matrix], csr_array]:
+        """From a chunk of X to the scores of its tags, or of its `top` best labels, best first."""
+        if not self.multilabel_:
+            return partial(_best_classes, self._predictor(), self._as_classes(), top or 1)
+        if top:
+            count = min(top, int(np.count_nonzero(self.label_counts_)))
+            return partial(self._predictor().shortlist, count, None)
+        return partial(self._predictor(to_tag=True).tags, self.thresholds_, self.at_least_one_)
+
+    def _rank_rows(self, rows: Training) -> Ranked:
+        return rank_rows(rows, partial(self._predictor(to_tag=True).shortlist, rows.depth, None))
+
+    def _apply(self, X: Any, function: Callable[[Matrix], Matrix], is_wide: bool = False) -> Any:
+        """`is_wide` says that the function gives a value for each label."""
         features = check_features(self, X, reset=False)
-        chunks = features.chunks.at_most(rows_in_a_chunk(len(self.label_counts_)))
+        chunks = features.chunks
+        if is_wide:
+            chunks = chunks.at_most(rows_in_a_chunk(len(self.label_counts_)))
         if not features.lazy:  # A chunk of features may be too little to share out, yet much work.
             chunks = chunks.at_most(1024 + chunks.bounds[-1] // 64)
         empty = function(np.empty((0, self.n_features_in_)))
@@ -287,5 +296,20 @@ def label_classes(n_labels: int) -> Array:
     return np.arange(n_labels) if n_labels > 2 else np.tile([0, 1], (n_labels, 1))
 
 
-def _call(function: Callable[[Matrix], Array], X: Matrix) -> Array:
+def _indicators(
+    tag: Callable[[Matrix], csr_array], dtype: str, is_dense: bool, X: Matrix
+) -> Matrix:
+    tags = tag(X)
+    indicators = wrap_csr(np.ones(tags.nnz, np.int8), tags.indices, tags.indptr, tags.shape[1])
+    return (indicators.toarray() if is_dense else indicators.sorted_indices()).astype(dtype)
+
+
+def _best_classes(
+    predictor: decisions.Predictor, classes: decisions.Classes, count: int, X: Matrix
+) -> csr_array:
+    shares = predictor.answer(classes.shares, X)
+    return shortlist_scores(shares, count, np.full(shares.shape[1], np.inf))
+
+
+def _call(function: Callable[[Matrix], Matrix], X: Matrix) -> Matrix:
     return function(X)

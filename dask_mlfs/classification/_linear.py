@@ -9,15 +9,14 @@ from sklearn.utils.validation import check_is_fitted
 
 from dask_mlfs._blocks.estimator import check_number, check_option, draw_seed
 from dask_mlfs._blocks.inputs import open_weights
-from dask_mlfs._core.arrays.csr import Array, Matrix
+from dask_mlfs._core.arrays.csr import Array, Matrix, row_ids, wrap_csr
 from dask_mlfs._core.arrays.scaling import Scaling, rounded
 from dask_mlfs._core.classification.calibration import Calibration, calibrate, to_probabilities
 from dask_mlfs._core.classification.decisions import NO_SCORE, SURE, Ranked, empty_rows
 from dask_mlfs._core.classification.linear import LinearModel
-from dask_mlfs._core.classification.svm import Objective
+from dask_mlfs._core.classification.svm import Objective, Pruning
 from dask_mlfs._passes.classification.held_out import choose_held_out, rank_rows
-from dask_mlfs._passes.classification.linear import Profile, profile_rows, shard_rows, standardize
-from dask_mlfs._passes.classification.svm import Pruning, train_svms
+from dask_mlfs._passes.classification.linear import Profile, profile_rows, standardize, train_linear
 from dask_mlfs._passes.classification.training import Training
 from dask_mlfs.classification._base import Classifier, Fit
 
@@ -123,7 +122,7 @@ class LinearClassifier(Classifier):
         """
         check_is_fitted(self)
         if self.multilabel_ or len(self.classes_) != 2:
-            return self._apply(X, self._model()._replace(curve=None).scores)
+            return self._apply(X, self._model()._replace(curve=None).scores, is_wide=True)
         sign = -1 if self._as_classes().flipped else 1
         return self._apply(X, partial(_one_column, self._model()._replace(curve=None), sign))
 
@@ -172,11 +171,8 @@ class LinearClassifier(Classifier):
             pruning = Pruning(
                 _LEAST_SHARE, _PRUNED_MARGIN / float(rounded(terms_in_a_row + 1)) ** 0.5
             )
-        shards, objective = (
-            shard_rows(training, profile, scaling),
-            self._objective(profile, scaling),
-        )
-        solved = train_svms(shards, objective, squared_length, pruning, bool(training.held_out))
+        objective = self._objective(profile, scaling)
+        solved = train_linear(training, profile, scaling, objective, squared_length, pruning)
         return [LinearModel(*scaling.undo(each), scaling.unit_rows) for each in solved], profile
 
     def _scaling(self, training: Training, profile: Profile) -> tuple[Scaling, float]:
@@ -204,7 +200,7 @@ class LinearClassifier(Classifier):
         """With the held-out rows' calibrated scores."""
         seen = self.label_counts_ > 0
         model = model._replace(biases=np.where(seen, model.biases, _NEVER))
-        ranked = rank_rows(rows, partial(_margins, model, self.needs_a_term_))
+        ranked = rank_rows(rows, partial(_best_margins, model, self.needs_a_term_, rows.depth))
         scored = ranked.scores > _NEVER / 2
         shares = np.maximum(profile.positives / profile.sums.weight, 1e-9)
         calibration = calibrate(ranked, scored, shares)
@@ -212,7 +208,9 @@ class LinearClassifier(Classifier):
         return calibration, ranked.rescored(np.where(scored, scores.clip(max=SURE), NO_SCORE))
 
     def _keep_model(self, model: LinearModel, calibration: Calibration) -> None:
-        self.weights_ = csr_array(model.weights * calibration.slopes)
+        weights = model.weights
+        values = weights.data * calibration.slopes[weights.indices]
+        self.weights_ = wrap_csr(values, weights.indices, weights.indptr, weights.shape[1])
         if self.unit_rows_:  # Three digits are plenty, and a file takes them in two bytes.
             self.weights_.data = self.weights_.data.astype(np.float16).astype(np.float32)
         biases = model.biases * calibration.slopes + calibration.offsets
@@ -229,11 +227,11 @@ class LinearClassifier(Classifier):
         return LinearModel(self.weights_, self.intercept_, self.unit_rows_, self.calibration_curve_)
 
 
-def _margins(model: LinearModel, needs_a_term: bool, X: Matrix) -> Array:
-    margins = model.scores(X)
+def _best_margins(model: LinearModel, needs_a_term: bool, count: int, X: Matrix) -> csr_array:
+    lists = model.shortlist(X, count, np.full(len(model.biases), np.inf))
     if needs_a_term:
-        margins[empty_rows(X)] = _NEVER
-    return margins
+        lists.data[empty_rows(X)[row_ids(lists)]] = _NEVER
+    return lists
 
 
 def _one_column(model: LinearModel, sign: int, X: Matrix) -> Array:

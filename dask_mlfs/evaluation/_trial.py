@@ -7,14 +7,16 @@ from typing import Any, NamedTuple
 
 import dask
 import numpy as np
+from scipy.sparse import issparse
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
 from dask_mlfs._blocks.chunks import map_chunks
-from dask_mlfs._blocks.inputs import deliver, open_labels, open_rows
-from dask_mlfs._blocks.steps import flatten
-from dask_mlfs._core.arrays.csr import Array, Matrix, to_dense
+from dask_mlfs._blocks.inputs import deliver, deliver_rows, open_labels, open_rows
+from dask_mlfs._blocks.steps import flatten, steps_of
+from dask_mlfs._core.arrays.csr import Matrix, wrap_csr
 from dask_mlfs.classification import Classifier
+from dask_mlfs.classification._base import MANY_LABELS
 from dask_mlfs.evaluation._folds import Fold
 from dask_mlfs.evaluation._measure import measure
 from dask_mlfs.evaluation._measures import Measures
@@ -54,6 +56,8 @@ def score(model: Any, X: Any, Y: Any, n_unseen: int = 0) -> Trial:
     The last `n_unseen` labels of Y are unknown to it.
     """
     start = perf_counter()
+    if len(getattr(steps_of(model)[-1], "label_names_", ())) > MANY_LABELS:
+        X = deliver_rows((source := open_rows(X)).chunks, source, lazily=True)  # Scores are dense.
     predicted = model.predict(X)
     scores = model.predict_proba(X) if hasattr(model, "predict_proba") else None
     if isinstance(scores, list):  # scikit-learn's multi-output form, one array for each label.
@@ -90,5 +94,7 @@ def _widened(answers: Any, n_columns: int, value: float) -> Any:
     return deliver(map_chunks(pad, source.chunks), source, pad(source.empty))
 
 
-def _pad(n_columns: int, value: float, chunk: Matrix) -> Array:
-    return np.pad(to_dense(chunk), ((0, 0), (0, n_columns)), constant_values=value)
+def _pad(n_columns: int, value: float, chunk: Matrix) -> Matrix:
+    if issparse(chunk):
+        return wrap_csr(chunk.data, chunk.indices, chunk.indptr, chunk.shape[1] + n_columns)
+    return np.pad(chunk, ((0, 0), (0, n_columns)), constant_values=value)

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 import numpy as np
+from scipy.sparse import issparse
 
 from dask_mlfs._blocks.estimator import check_count, check_number, check_option
-from dask_mlfs._core.arrays.csr import Array, to_dense
+from dask_mlfs._core.arrays.csr import Array, to_dense, wrap_csr
 from dask_mlfs._core.selection.conditional import choose_conditional
 from dask_mlfs._core.selection.ensemble import global_weights
 from dask_mlfs._core.selection.ranking import best_first
@@ -21,6 +22,8 @@ from dask_mlfs.selection._served import strongest_labels, strongest_only
 
 _LARGE_TABLE = 2**22
 """Features times labels. Above it, screening the features costs less than scoring them all."""
+_MOST_LABELS = 1280
+"""The picks serve this many of the commonest labels. A thousand picks could serve no more."""
 _LEAST_LIST_LENGTH = 1000
 _USUAL_CANDIDATES = 2500
 _MOST_CANDIDATES = 13_000
@@ -84,7 +87,8 @@ class DMMCEFS(EnsembleSelector):
     candidates_ : ndarray of shape (C,)
         The features that the rule chose from, ascending.
     label_correlations_ : ndarray of shape (C, L)
-        Pearson's r between each candidate and each label.
+        Pearson's r between each candidate and each label. In a tagger, and above 1,280 labels, it
+        is a `csr_array` of each candidate's strongest three.
     best_labels_ : ndarray of shape (M,)
         If over 1,000 features are selected, the label that each explains best, or -1.
     n_partitions_ : int
@@ -109,6 +113,8 @@ class DMMCEFS(EnsembleSelector):
     >>> selector.labels_served(2)
     array([1])
     """
+
+    label_correlations_: Any
 
     def __init__(
         self,
@@ -168,7 +174,8 @@ class DMMCEFS(EnsembleSelector):
             check_count(self.max_candidates, "max_candidates")
 
     def _plan(self, data: SurveyedData, seed: int) -> Plan | None:
-        return None if self._n_screened(data) else super()._plan(data, seed)
+        is_reduced = self._n_screened(data) or len(data.positives) > _MOST_LABELS
+        return None if is_reduced else super()._plan(data, seed)
 
     def _n_screened(self, data: SurveyedData) -> int | None:
         """How many features the scorers see, if a table of all of them would be large."""
@@ -220,6 +227,9 @@ class DMMCEFS(EnsembleSelector):
         """Run both layers and then the rule, on the features that pass the screen if any."""
         features = np.arange(data.n_features)
         self.global_weights_ = np.zeros(data.n_features)
+        n_labels, common = len(data.positives), np.sort(best_first(data.positives, _MOST_LABELS))
+        if len(common) < n_labels:
+            data = data.with_labels(common)
         if count := self._n_screened(data):
             features = np.sort(best_first(marginal_gains(data)[0].by_feature, count))
             data = data.narrow(features)
@@ -228,6 +238,11 @@ class DMMCEFS(EnsembleSelector):
         self.global_weights_[features] = weights = global_weights(ensemble.tally, len(features))
         candidates, choice = self._choose(data, weights, k)
         self.candidates_ = features[candidates]
+        if len(data.positives) < n_labels:
+            own = strongest_only(self.label_correlations_)
+            self.label_correlations_ = wrap_csr(
+                own.data, common[own.indices].astype(np.int32), own.indptr, n_labels
+            )
         return choice
 
     def _choose(self, data: SurveyedData, weights: Array, k: int) -> tuple[Array, Choice]:
@@ -259,7 +274,10 @@ class DMMCEFS(EnsembleSelector):
     def _narrow(self, kept: Array) -> None:
         super()._narrow(kept)
         rows = np.flatnonzero(np.isin(self.candidates_, kept))
-        self.label_correlations_ = strongest_only(self.label_correlations_[rows])
+        correlations = self.label_correlations_[rows]
+        self.label_correlations_ = (
+            correlations if issparse(correlations) else strongest_only(correlations)
+        )
         self.candidates_ = kept.searchsorted(self.candidates_[rows])
         self.global_weights_ = self.global_weights_[kept].astype(np.float32)
         self.redundant_with_ = np.full(len(kept), -1)

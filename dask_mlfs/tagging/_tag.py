@@ -1,27 +1,22 @@
 """`tag`: the names of each row's labels, as a stream of tables."""
 
 from collections.abc import Callable, Iterator
-from functools import partial
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from scipy.sparse import csr_array
 
 from dask_mlfs._blocks.chunks import Chunks, map_chunks
 from dask_mlfs._blocks.estimator import check_count
 from dask_mlfs._blocks.graph import share
-from dask_mlfs._blocks.inputs import open_rows
+from dask_mlfs._blocks.inputs import open_features, open_rows
 from dask_mlfs._blocks.run import capacity, compute
 from dask_mlfs._blocks.steps import steps_of
-from dask_mlfs._core.arrays.csr import Array
-from dask_mlfs._core.classification.decisions import Rule, top_labels
+from dask_mlfs._core.arrays.csr import Array, Matrix
 from dask_mlfs.classification import Classifier
 from dask_mlfs.io import Dataset
-from dask_mlfs.tagging._apply import names_matched, transform
-
-Choose = Callable[[Array], Array]
-"""From (rows, L) scores to (rows, L) bool."""
+from dask_mlfs.tagging._apply import transform
 
 
 def tag(
@@ -61,10 +56,8 @@ def tag(
         )
     X = transform(data, model).X
     X = X.compute_chunk_sizes() if np.isnan(X.shape[0]) else X
-    with names_matched():
-        by_threshold = top is None and classifier.multilabel_
-        scored = classifier._scores_to_tag(X) if by_threshold else classifier.predict_proba(X)
-    scored = open_rows(scored).chunks
+    tagger = classifier._tagger(None if top is None else check_count(top, "top"))
+    features = open_features(X).chunks
     columns = classifier.label_names_ if classifier.multilabel_ else classifier.classes_
     names = pa.array(map(str, columns), pa.large_string())
     fields = [
@@ -73,28 +66,14 @@ def tag(
         ("scores", pa.large_list(pa.float64())),
     ]
     schema = pa.schema(fields if scores else fields[:2])
-    chooser = _chooser(classifier, top)
-    batches = map_chunks(_batch, scored, _keys(data, scored), share(chooser), share(names), schema)
-    return pa.RecordBatchReader.from_batches(schema, _in_waves(batches, X.chunks[0]))
+    keys = _keys(data, features)
+    batches = map_chunks(_batch, features, keys, share(tagger), share(names), schema)
+    return pa.RecordBatchReader.from_batches(schema, _in_waves(batches))
 
 
-def _chooser(classifier: Classifier, top: int | None) -> Choose:
-    if top is None and classifier.multilabel_:
-        return Rule(classifier.thresholds_, classifier.at_least_one_).apply
-    count = 1 if top is None else check_count(top, "top")
-    seen = np.count_nonzero(classifier.label_counts_) if classifier.multilabel_ else count
-    return partial(_best, min(count, int(seen)))
-
-
-def _best(count: int, scores: Array) -> Array:
-    chosen = np.zeros(scores.shape, bool)
-    np.put_along_axis(chosen, top_labels(count, scores), True, axis=1)
-    return chosen
-
-
-def _keys(data: Dataset, scored: Chunks) -> Chunks:
-    """Each row's id or number, in the chunks of the scores."""
-    bounds = scored.bounds
+def _keys(data: Dataset, features: Chunks) -> Chunks:
+    """Each row's id or number, in the chunks of the features."""
+    bounds = features.bounds
     if data.ids is None:
         return map_chunks(np.arange, Chunks(bounds[:-1]), Chunks(bounds[1:]))
     ids = data.ids.compute_chunk_sizes() if np.isnan(data.ids.shape[0]) else data.ids
@@ -102,19 +81,19 @@ def _keys(data: Dataset, scored: Chunks) -> Chunks:
 
 
 def _batch(
-    scores: Array, keys: Array, choose: Choose, names: pa.Array, schema: pa.Schema
+    X: Matrix,
+    keys: Array,
+    tagger: Callable[[Matrix], csr_array],
+    names: pa.Array,
+    schema: pa.Schema,
 ) -> pa.RecordBatch:
-    rows, labels = choose(scores).nonzero()
-    labels = labels[np.lexsort((-scores[rows, labels], rows))]
-    offsets = rows.searchsorted(np.arange(len(scores) + 1))
-    lists = (names.take(labels), scores[rows, labels])
+    tags = tagger(X)
+    offsets, lists = tags.indptr.astype(np.int64), (names.take(tags.indices), tags.data)
     columns = [keys, *(pa.LargeListArray.from_arrays(offsets, values) for values in lists)]
     return pa.record_batch(columns[: len(schema)], schema=schema)
 
 
-def _in_waves(batches: Chunks, sources: tuple[int, ...]) -> Iterator[pa.RecordBatch]:
-    """Batches are pieces of chunks of `sources` rows. A wave has whole ones, to read each once."""
-    starts = np.cumsum([0, *sources[:-1]])[:: 4 * capacity().threads]
-    firsts = np.searchsorted(batches.bounds, starts).tolist()
-    for first, last in pairwise([*firsts, len(batches.parts)]):
-        yield from compute(batches.parts[first:last], "predicting")
+def _in_waves(batches: Chunks) -> Iterator[pa.RecordBatch]:
+    size = 4 * capacity().threads
+    for start in range(0, len(batches.parts), size):
+        yield from compute(batches.parts[start : start + size], "predicting")

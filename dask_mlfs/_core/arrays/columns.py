@@ -57,6 +57,12 @@ def merge_columns(parts: Sequence[Columns]) -> Columns:
     )
 
 
+def join_columns(parts: Sequence[Columns]) -> Columns:
+    """The `Columns` of neighbouring ranges of features."""
+    n_rows, *fields = zip(*parts, strict=True)
+    return Columns(n_rows[0], *map(np.concatenate, fields))
+
+
 def subtract_offsets(X: csr_array, offsets: Array) -> Array:
     """The stored values of X less `Columns.offsets`. A feature with an offset is never zero."""
     return X.data - offsets[X.indices] if offsets.any() else X.data

@@ -9,7 +9,7 @@ would not do: the squared hinge crowds all the hopeless labels just below the me
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from dask_mlfs._core.arrays.csr import Array
 from dask_mlfs._core.classification.decisions import Ranked
@@ -41,6 +41,11 @@ class Calibration(NamedTuple):
 def to_probabilities(decisions: Array, curve: Array) -> Array:
     """Follow a `Calibration.curve`."""
     return expit(np.interp(decisions, *curve))
+
+
+def to_decisions(probabilities: Array, curve: Array) -> Array:
+    """The reverse of `to_probabilities`."""
+    return np.interp(logit(probabilities.clip(0, 1)), *curve[::-1])
 
 
 def calibrate(margins: Ranked, scored: Array, shares: Array) -> Calibration:

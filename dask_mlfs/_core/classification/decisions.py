@@ -6,8 +6,8 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from scipy.sparse import csr_array, issparse
 
-from dask_mlfs._core.arrays.csr import Array, Matrix, slice_rows
-from dask_mlfs._core.jit import kernel
+from dask_mlfs._core.arrays.csr import Array, Matrix, row_ids, slice_rows, stack_rows, wrap_csr
+from dask_mlfs._core.classification.shortlists import shortlist_scores
 
 _SLAB_BYTES = 2**25
 _FEW_LABELS = 64
@@ -17,7 +17,7 @@ NO_SCORE = 1e-300
 
 
 class LabelScoreModel(Protocol):
-    """A fitted classifier, as plain arrays."""
+    """A fitted classifier, as plain arrays. It may have a `shortlist` that is faster than these."""
 
     @property
     def row_bytes(self) -> int:
@@ -27,21 +27,62 @@ class LabelScoreModel(Protocol):
         """(rows, L) from 0 to 1."""
 
 
-class Rule(NamedTuple):
-    """A row gets each label whose score is above its threshold."""
+class Predictor(NamedTuple):
+    """A model, and what it may not say.
 
-    thresholds: Array
-    """(L,)"""
-    at_least_one: bool
-    """Whether a row with no such label gets its best one."""
+    Labels not `seen` get `NO_SCORE`. So does all of an empty row, if a tag `needs_a_term`.
+    """
 
-    def apply(self, scores: Array) -> Array:
-        """(rows, L) bool"""
-        chosen = scores > self.thresholds
-        if self.at_least_one:
-            bare = np.flatnonzero(~chosen.any(axis=1) & (scores.max(axis=1) > NO_SCORE))
-            chosen[bare, scores[bare].argmax(axis=1)] = True
-        return chosen
+    model: LabelScoreModel
+    seen: Array
+    needs_a_term: bool
+
+    def answer(self, decide: Callable[[Array], Any], X: Matrix) -> Array:
+        """`decide` on the (rows, L) scores of each slab of X."""
+        answers = list(map(decide, self._scores_by_slab(X)))
+        return np.concatenate(answers) if answers else decide(np.empty((0, len(self.seen))))
+
+    def shortlist(self, count: int, thresholds: Array | None, X: Matrix) -> csr_array:
+        """The scores of each row's `count` best labels, in order, and of any over `thresholds`."""
+        floors = np.full(len(self.seen), np.inf) if thresholds is None else thresholds
+        if not hasattr(self.model, "shortlist"):
+            lists = [shortlist_scores(each, count, floors) for each in self._scores_by_slab(X)]
+            return _stack_lists(lists, len(floors))
+        lists = self.model.shortlist(X, count, floors)
+        is_void = ~self.seen[lists.indices] | (self.needs_a_term & empty_rows(X))[row_ids(lists)]
+        lists.data = np.where(is_void, NO_SCORE, lists.data.clip(2 * NO_SCORE, SURE))
+        return lists
+
+    def top(self, count: int, X: Matrix) -> Array:
+        """(rows, count) the best labels, best first."""
+        lists = self.shortlist(count, None, X)
+        return lists.indices.reshape(X.shape[0], min(count, len(self.seen)))
+
+    def tags(self, thresholds: Array, at_least_one: bool, X: Matrix) -> csr_array:
+        """The scores that are above their thresholds, best first.
+
+        With `at_least_one`, a row that has none gets its best.
+        """
+        lists = self.shortlist(1, thresholds, X)
+        rows, firsts = row_ids(lists), lists.indptr[:-1]
+        chosen = lists.data > thresholds[lists.indices]
+        if at_least_one:
+            is_bare = np.bincount(rows, chosen, len(firsts)) == 0
+            chosen[firsts] |= is_bare & (lists.data[firsts] > NO_SCORE)
+        kept = np.flatnonzero(chosen)
+        kept = kept[np.lexsort((-lists.data[kept], rows[kept]))]
+        indptr = rows[kept].searchsorted(np.arange(X.shape[0] + 1))
+        return wrap_csr(lists.data[kept], lists.indices[kept], indptr, len(thresholds))
+
+    def _scores_by_slab(self, X: Matrix) -> Iterator[Array]:
+        step = max(_SLAB_BYTES // (self.model.row_bytes + 16 * len(self.seen)), 16)
+        for start in range(0, X.shape[0], step):
+            slab = slice_rows(X, start, start + step)
+            scores = self.model.scores(slab).clip(2 * NO_SCORE, SURE)
+            scores[:, ~self.seen] = NO_SCORE
+            if self.needs_a_term:
+                scores[empty_rows(slab)] = NO_SCORE
+            yield scores
 
 
 class Ranked(NamedTuple):
@@ -65,78 +106,42 @@ class Ranked(NamedTuple):
         return self._replace(labels=labels, scores=scores, hits=hits)
 
 
-def answer(
-    model: LabelScoreModel,
-    seen: Array,
-    needs_a_term: bool,
-    decide: Callable[[Array], Any],
-    X: Matrix,
-) -> Array:
-    """Score a chunk in slabs of bounded size, and `decide` on each.
-
-    Labels not `seen` get `NO_SCORE`. So does all of an empty row, if a tag `needs_a_term`.
-    """
-    answers = []
-    for slab in _slabs(X, model.row_bytes + 16 * len(seen)):
-        scores = model.scores(slab).clip(2 * NO_SCORE, SURE)
-        scores[:, ~seen] = NO_SCORE
-        if needs_a_term:
-            scores[empty_rows(slab)] = NO_SCORE
-        answers.append(decide(scores))
-    return np.concatenate(answers) if answers else decide(np.empty((0, len(seen))))
-
-
-def _slabs(X: Matrix, row_bytes: int) -> Iterator[Matrix]:
-    """Runs of rows whose working memory is bounded."""
-    step = max(_SLAB_BYTES // row_bytes, 16)
-    return (slice_rows(X, start, start + step) for start in range(0, X.shape[0], step))
-
-
 def empty_rows(X: Matrix) -> Array:
     """(rows,) bool"""
     return np.diff(X.indptr) == 0 if issparse(X) else ~X.any(axis=1)
 
 
-def rank_scores(scores: Array, Y: csr_array, depth: int, weights: Array | None = None) -> Ranked:
+def rank_scores(scores: Array, Y: csr_array, depth: int) -> Ranked:
     """Keep each row's `depth` best labels."""
-    weights = np.ones(len(scores)) if weights is None else weights
-    labels = top_labels(depth, scores)
-    hits = np.take_along_axis(Y.toarray() > 0, labels, 1)
-    return Ranked(labels, np.take_along_axis(scores, labels, 1), hits, weights, weights @ Y)
+    return rank_lists(shortlist_scores(scores, depth, np.full(Y.shape[1], np.inf)), Y, None)
+
+
+def rank_lists(lists: csr_array, Y: csr_array, weights: Array | None) -> Ranked:
+    """From shortlists of one length."""
+    n_rows, n_labels = Y.shape
+    weights = np.ones(n_rows) if weights is None else weights
+    listed, true = (row_ids(each) * np.int64(n_labels) + each.indices for each in (lists, Y))
+    shape = n_rows, lists.nnz // max(n_rows, 1)
+    by_row = (each.reshape(shape) for each in (lists.indices, lists.data, np.isin(listed, true)))
+    return Ranked._make([*by_row, weights, weights @ Y])
 
 
 def merge_ranked(parts: Sequence[Ranked]) -> Ranked:
     """The rows of all the parts."""
-    *by_row, positives = zip(*parts, strict=True)
+    *by_row, positives = zip(*([part for part in parts if len(part.weights)] or parts), strict=True)
     return Ranked._make([*map(np.concatenate, by_row), sum(positives)])
-
-
-def indicators(rule: Rule, dtype: str, scores: Array) -> Array:
-    """(rows, L) 0/1"""
-    return rule.apply(scores).astype(dtype)
 
 
 def top_labels(count: int, scores: Array) -> Array:
     """(rows, count) the best labels, best first. Ties go to the lower index."""
     if count > _FEW_LABELS:
         return np.argsort(-scores, axis=1, kind="stable")[:, :count].astype(np.int32)
-    return _top_labels(np.require(scores, float, ["C", "W"]), min(count, scores.shape[1]))
+    lists = shortlist_scores(scores, count, np.full(scores.shape[1], np.inf))
+    return lists.indices.reshape(len(scores), min(count, scores.shape[1]))
 
 
-@kernel
-def _top_labels(scores: Array, count: int) -> Array:
-    """Each row's best are kept in order as it is read. Few labels get past the last of them."""
-    top = np.empty((len(scores), count), np.int32)
-    for row in range(len(scores)):
-        own, best = scores[row], top[row]
-        for label in range(len(own)):
-            if label < count or own[label] > own[best[-1]]:
-                place = min(label, count - 1)
-                while place and own[best[place - 1]] < own[label]:
-                    best[place] = best[place - 1]
-                    place -= 1
-                best[place] = label
-    return top
+def _stack_lists(parts: list[csr_array], n_labels: int) -> csr_array:
+    return stack_rows(parts) if parts else csr_array((0, n_labels))
 
 
 class Classes(NamedTuple):

@@ -8,7 +8,10 @@ from scipy.sparse import csr_array
 from dask_mlfs._core.arrays.csr import Array, Matrix, to_csr
 from dask_mlfs._core.arrays.products import add_product
 from dask_mlfs._core.arrays.scaling import unit_rows
-from dask_mlfs._core.classification.calibration import to_probabilities
+from dask_mlfs._core.classification.calibration import to_decisions, to_probabilities
+from dask_mlfs._core.classification.shortlists import shortlist_products
+
+_ROUNDING = 1e-6
 
 
 class LinearModel(NamedTuple):
@@ -30,3 +33,13 @@ class LinearModel(NamedTuple):
         decisions = np.tile(self.biases, (X.shape[0], 1))
         add_product(unit_rows(X) if self.unit_rows else X, self.weights, decisions)
         return decisions if self.curve is None else to_probabilities(decisions, self.curve)
+
+    def shortlist(self, X: Matrix, count: int, floors: Array) -> csr_array:
+        """`shortlist_scores` of `scores`. It may hold a few labels that are just below `floors`."""
+        X = unit_rows(to_csr(X)) if self.unit_rows else to_csr(X)
+        if self.curve is not None:
+            floors = to_decisions(floors, self.curve) - _ROUNDING
+        lists = shortlist_products(X, self.weights, self.biases, count, floors)
+        if self.curve is not None:
+            lists.data = to_probabilities(lists.data, self.curve)
+        return lists

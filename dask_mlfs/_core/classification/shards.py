@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from dask_mlfs._core.arrays.csr import Array, slice_rows, stack_rows
+from dask_mlfs._core.arrays.csr import Array, Matrix, slice_rows, stack_rows
 from dask_mlfs._core.arrays.hashing import hash_positions, hash_rows
 
 
@@ -21,6 +21,13 @@ class Shard(NamedTuple):
     Y: csr_array
     weights: Array
     held_out: Array
+
+    def only(self, rows: Array) -> "Shard":
+        return Shard._make(field[rows] for field in self)
+
+
+def stack_shards(parts: Sequence[Sequence[Matrix]]) -> Shard:
+    return Shard._make(map(stack_rows, zip(*parts, strict=True)))
 
 
 def shard_size(n_rows: int, n_values: int) -> int:
@@ -48,13 +55,11 @@ def merge_shards(shards: Sequence[Shard], start: float, stop: float) -> Shard:
     for shard in shards:
         first, last = (shard.keys / 2.0**63).searchsorted([start, stop if stop < 1 else np.inf])
         parts.append([slice_rows(field, first, last) for field in shard])
-    return _distinct(Shard(*map(stack_rows, zip(*parts, strict=True))))
+    return _distinct(stack_shards(parts))
 
 
 def _distinct(rows: Shard) -> Shard:
     keys, examples, groups = np.unique(rows.keys, return_index=True, return_inverse=True)
     weights = np.bincount(groups, rows.weights, len(keys))
     kept = examples[weights > 0]
-    return Shard(
-        rows.keys[kept], rows.X[kept], rows.Y[kept], weights[weights > 0], rows.held_out[kept]
-    )
+    return rows.only(kept)._replace(weights=weights[weights > 0])

@@ -51,6 +51,16 @@ class Objective(NamedTuple):
     def n_inputs(self) -> int:
         return self.n_features + self.chained * self.n_labels
 
+    def only(self, labels: Array) -> "Objective":
+        return self._replace(costs=self.costs[:, labels], prior_bias=self.prior_bias[labels])
+
+
+class Pruning(NamedTuple):
+    """A weight goes if it is under `least`, and under `least_share` of its label's largest."""
+
+    least_share: float = 0.0
+    least: float = 0.0
+
 
 class Descent(NamedTuple):
     """Some epochs over some shards."""
@@ -135,15 +145,10 @@ def descend(
     return W, list(own.values())
 
 
-def sparse_weights(W: Array, n_labels: int, least_share: float, least: float) -> csr_array:
-    """(inputs + 1, labels) the result of `descend`, without its small weights.
-
-    A weight is small if it is under `least`, and under `least_share` of its label's largest.
-    """
+def sparse_weights(W: Array, n_labels: int, pruning: Pruning) -> csr_array:
+    """(inputs + 1, labels) the result of `descend`, without its small weights."""
     data, indices = np.empty(W.size + 1, np.float32), np.empty(W.size + 1, np.int32)
-    indptr = _keep_large(
-        np.require(W, requirements="W"), n_labels, least_share, least, data, indices
-    )
+    indptr = _keep_large(np.require(W, requirements="W"), n_labels, *pruning, data, indices)
     return wrap_csr(data[: indptr[-1]].copy(), indices[: indptr[-1]].copy(), indptr, n_labels)
 
 

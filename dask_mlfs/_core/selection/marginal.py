@@ -9,7 +9,7 @@ from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array, eye_array, hstack
+from scipy.sparse import csr_array
 
 from dask_mlfs._core.arrays.csr import Array, Rows, rows_of, stack_rows
 from dask_mlfs._core.jit import kernel
@@ -51,18 +51,6 @@ def feature_totals(n_rows: int, moments: Array) -> FeatureTotals:
     return FeatureTotals(n_rows, total.copy(), precision)
 
 
-def add_pair_sums(pieces: list[csr_array], members: csr_array, X: csr_array) -> None:
-    """Add ``members @ X`` to a sum that is kept in `pieces`, which are joined now and then."""
-    pieces.append(members @ X)
-    if sum(piece.nnz for piece in pieces) > max(3 * pieces[0].nnz, 2**22):
-        pieces[:] = [_add_up(pieces)]
-
-
-def merge_pair_sums(parts: Sequence[list[csr_array]]) -> list[csr_array]:
-    """The sum of sums from `add_pair_sums`."""
-    return [_add_up([piece for part in parts for piece in part])]
-
-
 def score_pairs(
     features: FeatureTotals, positives: Array, labels: range, pieces: list[csr_array]
 ) -> Gains:
@@ -96,6 +84,13 @@ def merge_gains(parts: Sequence[Gains]) -> Gains:
     return reduce(merge, parts)
 
 
+def join_gains(parts: Sequence[Gains]) -> Gains:
+    """The `Gains` of neighbouring ranges of features."""
+    by_feature, by_label, best_label, best_share = zip(*parts, strict=True)
+    by_range = map(np.concatenate, (best_label, best_share))
+    return Gains(np.concatenate(by_feature), np.sum(by_label, axis=0), *by_range)
+
+
 def count_needed(real: Gains, chance: Gains, rare: Array, label_weights: Array, least: int) -> int:
     """How many features a classifier can use, by the evidence of the `rare` ones.
 
@@ -115,11 +110,6 @@ def count_needed(real: Gains, chance: Gains, rare: Array, label_weights: Array, 
             explained = np.sort(real.by_feature)[::-1].cumsum()
             count = min(count, explained.searchsorted(explained[-1] * _AMPLE / hard))
     return int(count)
-
-
-def _add_up(pieces: list[csr_array]) -> csr_array:
-    each = eye_array(pieces[0].shape[0], format="csr")
-    return hstack([each] * len(pieces), "csr") @ stack_rows(pieces)
 
 
 def _never_together(

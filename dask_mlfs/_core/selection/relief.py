@@ -8,9 +8,10 @@ from dask_mlfs._core.arrays.csr import Array, row_ids, wrap_csr
 from dask_mlfs._core.arrays.products import add_product
 
 POOL_ROWS = 4096
+POOL_VALUES = 2**21
 N_QUERIES = 512
 N_NEIGHBOURS = 10
-_QUERIES_AT_ONCE = 64
+_VALUES_AT_ONCE = 2**20
 
 
 def relief(X: csr_array, Y: csr_array) -> Array:
@@ -31,7 +32,7 @@ def relief(X: csr_array, Y: csr_array) -> Array:
     unlike = _dice_distances(Y, first, second)
     weights = _shares(unlike) - _shares(1 - unlike)
     scores = np.zeros(n_features)
-    for pairs in _slices(len(weights), _QUERIES_AT_ONCE * N_NEIGHBOURS):
+    for pairs in _slices(len(weights), max(_VALUES_AT_ONCE * n_rows // max(X.nnz, 1), 1)):
         scores += weights[pairs] @ abs(X[first[pairs]] - X[second[pairs]])
     return np.round(scores / extent, 14)
 

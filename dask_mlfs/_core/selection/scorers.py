@@ -9,8 +9,8 @@ from scipy.sparse import csr_array
 
 from dask_mlfs._core.arrays.csr import Array
 from dask_mlfs._core.selection import label_scores
-from dask_mlfs._core.selection.ranking import best_positive, take_turns
-from dask_mlfs._core.selection.relief import POOL_ROWS, relief
+from dask_mlfs._core.selection.ranking import Preference, best_positive, take_turns
+from dask_mlfs._core.selection.relief import POOL_ROWS, POOL_VALUES, relief
 from dask_mlfs._core.selection.tables import LabelTable, Margins
 
 AGGREGATES = ("sum", "mean", "max", "round_robin")
@@ -32,6 +32,9 @@ class LabelScorer:
         Whether `score` reads the table's joint counts, and its joint sums. Each costs time.
     trim : bool
         Whether its lists in an ensemble omit scores below the mean less one standard deviation.
+    pairwise : bool
+        Whether each score depends on its own column of the table alone. Among thousands of labels,
+        `score` is then given only the pairs that occur, and one label for each number of rows.
 
     Examples
     --------
@@ -47,6 +50,7 @@ class LabelScorer:
     counts: bool = True
     sums: bool = True
     trim: bool = False
+    pairwise: bool = False
 
     def __post_init__(self) -> None:
         if self.aggregate not in AGGREGATES:
@@ -67,12 +71,15 @@ class RowScorer:
         Score a seeded sample of about this many rows of each partition, not all of them.
     sparse_labels : bool
         Pass Y as a `csr_array` too. By default it is dense, as scikit-learn's functions need.
+    max_values : int, optional
+        Lower `max_rows` until the sample holds about this many values that are not zero.
     """
 
     name: str
     score: Callable[[csr_array, Any], Any]
     max_rows: int | None = None
     sparse_labels: bool = False
+    max_values: int | None = None
 
 
 @dataclass(frozen=True)
@@ -87,13 +94,15 @@ Scorer = LabelScorer | RowScorer | RankScorer
 BUILT_IN: dict[str, Scorer] = {
     scorer.name: scorer
     for scorer in (
-        LabelScorer("ig", label_scores.mutual_information, sums=False),
-        LabelScorer("mi", label_scores.mutual_information, "max", sums=False, trim=True),
-        LabelScorer("fscore", label_scores.anova_f, "mean", counts=False),
-        LabelScorer("npmi", label_scores.weighted_npmi, sums=False),
+        LabelScorer("ig", label_scores.mutual_information, sums=False, pairwise=True),
+        LabelScorer(
+            "mi", label_scores.mutual_information, "max", sums=False, trim=True, pairwise=True
+        ),
+        LabelScorer("fscore", label_scores.anova_f, "mean", counts=False, pairwise=True),
+        LabelScorer("npmi", label_scores.weighted_npmi, sums=False, pairwise=True),
         LabelScorer("npmi_paper", label_scores.pmi_share, sums=False),
-        LabelScorer("chi2", label_scores.chi_squared, counts=False),
-        RowScorer("relief", relief, POOL_ROWS, sparse_labels=True),
+        LabelScorer("chi2", label_scores.chi_squared, counts=False, pairwise=True),
+        RowScorer("relief", relief, POOL_ROWS, sparse_labels=True, max_values=POOL_VALUES),
         RankScorer("kruskal"),
     )
 }
@@ -123,27 +132,36 @@ class Folded(NamedTuple):
 
     scores: Array | None
     """(M,) their sum or maximum."""
-    preferences: list[tuple[float, Array]]
-    """For round-robin, each label's best score and best features."""
+    preferences: list[Preference]
+    """For round-robin."""
     by_label: list[Array]
     """If asked for, the scores themselves, as slabs of (labels, M)."""
 
 
-def fold_table(scorer: LabelScorer, table: LabelTable, depth: int, keep: bool) -> Folded:
-    """Score a table, and keep only what `finish` needs to find the `depth` best features."""
+def score_table(scorer: LabelScorer, table: LabelTable) -> Array:
+    """(labels, M) with 0 for constant features and labels."""
     shape = (len(table.positives), len(table.present))
     informative = table.margins.informative[table.labels]
+    if not informative.any() or not shape[1]:
+        return np.zeros(shape)
     with np.errstate(divide="ignore", invalid="ignore"):
-        scores = _checked(
-            scorer, scorer.score(table) if informative.any() else np.zeros(shape), shape
-        )
+        scores = _checked(scorer, scorer.score(table), shape)
     scores[~informative] = 0
     scores[:, np.flatnonzero(table.spread == 0)] = 0
+    return scores
+
+
+def fold_table(scorer: LabelScorer, table: LabelTable, depth: int, keep: bool) -> Folded:
+    """Score a table, and keep only what `finish` needs to find the `depth` best features."""
+    scores, informative = score_table(scorer, table), table.margins.informative[table.labels]
     by_label = [scores] if keep else []
     if scorer.aggregate == "round_robin":
         _require_finite(scorer, scores)
-        preferences = [(row.max(), best_positive(row, depth).astype(np.int32)) for row in scores]
-        return Folded(None, preferences, by_label)
+        best = [best_positive(row, depth).astype(np.int32) for row in scores]
+        rows = zip(table.labels.tolist(), best, scores, strict=True)
+        return Folded(
+            None, [Preference(label, own, row[own]) for label, own, row in rows], by_label
+        )
     start = -np.inf if scorer.aggregate == "max" else 0
     counted = scores if informative.all() else scores[informative]
     return Folded(_combine(scorer).reduce(counted, axis=0, initial=start), [], by_label)

@@ -142,7 +142,7 @@ class LabelTable:
 
     levels: Levels
     margins: Margins
-    labels: slice
+    labels: Array
     joint: Joint
 
     @property

@@ -15,9 +15,9 @@ from dask_mlfs._core.arrays.levels import Levels
 from dask_mlfs._core.arrays.scaling import Scaling
 from dask_mlfs._core.classification.bayes import add_inputs, bayes_weights
 from dask_mlfs._core.classification.chain import fit_foreign_link, with_labels
-from dask_mlfs._core.classification.svm import Objective
+from dask_mlfs._core.classification.svm import Objective, Pruning
 from dask_mlfs._passes.classification.linear import Profile, shard_rows
-from dask_mlfs._passes.classification.svm import Pruning, train_svms
+from dask_mlfs._passes.classification.svm import train_svms
 from dask_mlfs._passes.classification.training import Training
 from dask_mlfs._passes.partitions import gather, rows_in, split
 from dask_mlfs._passes.survey import SurveyedData

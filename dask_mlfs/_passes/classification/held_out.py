@@ -11,7 +11,7 @@ from dask_mlfs._blocks.run import compute
 from dask_mlfs._core.arrays.cleaning import ChunkPosition
 from dask_mlfs._core.arrays.csr import Array, Matrix, to_csr
 from dask_mlfs._core.arrays.hashing import hash_positions, hash_rows
-from dask_mlfs._core.classification.decisions import Ranked, merge_ranked, rank_scores
+from dask_mlfs._core.classification.decisions import Ranked, merge_ranked, rank_lists
 from dask_mlfs._passes.classification.training import Training
 from dask_mlfs._passes.subsets import Subset, mark
 
@@ -20,6 +20,7 @@ MANY_ROWS = 30_000
 _LEAST_HELD_OUT = 30
 _MOST_HELD_OUT = 20_000
 _LEAST_VALUES_OF_A_COPY = 8
+_ROWS_TO_RANK = 2048
 _ANSWER_BYTES = 2**25
 
 
@@ -37,12 +38,13 @@ def choose_held_out(X: Chunks, seed: int) -> Subset | None:
     return held_out if _LEAST_HELD_OUT <= sum(held_out.sizes) <= n_rows / 2 else None
 
 
-def rank_rows(rows: Training, score: Callable[[Matrix], Array]) -> Ranked:
-    """The best labels of each row, by a function that gives (rows, L) scores."""
-    most = rows_in_a_chunk(len(rows.positives))
-    X, Y, weights = (each and each.at_most(most) for each in (rows.X, rows.Y, rows.weights))
-    ranking = Reduction(_rank, merge_ranked)
-    return compute([map_reduce(ranking, X, Y, weights, share(score), rows.depth)], "tuning")[0]
+def rank_rows(rows: Training, shortlist: Callable[[Matrix], csr_array]) -> Ranked:
+    """The best labels of each row, by a function that gives as many for each."""
+    X, Y, weights = (
+        each and each.at_most(_ROWS_TO_RANK) for each in (rows.X, rows.Y, rows.weights)
+    )
+    ranking = map_reduce(Reduction(_rank, merge_ranked), X, Y, weights, share(shortlist))
+    return compute([ranking], "tuning")[0]
 
 
 def rows_in_a_chunk(n_labels: int) -> int:
@@ -59,6 +61,6 @@ def _draw(X: Matrix, position: ChunkPosition, share: float, seed: int) -> Array:
 
 
 def _rank(
-    X: Matrix, Y: csr_array, weights: Array | None, score: Callable[[Matrix], Array], depth: int
+    X: Matrix, Y: csr_array, weights: Array | None, shortlist: Callable[[Matrix], csr_array]
 ) -> Ranked:
-    return rank_scores(score(X), Y, depth, weights)
+    return rank_lists(shortlist(X), Y, weights)

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 
 from dask_mlfs._blocks.chunks import Chunks, Reduction, add_fields, listed, map_chunks, map_reduce
 from dask_mlfs._blocks.graph import Lazy, share
@@ -12,7 +12,10 @@ from dask_mlfs._core.arrays.csr import Array, Matrix, to_csr
 from dask_mlfs._core.arrays.scaling import Scaling, WeightedSums, standardizing, weighted_sums
 from dask_mlfs._core.classification.decisions import empty_rows
 from dask_mlfs._core.classification.shards import Shard, make_shard, shard_size
+from dask_mlfs._core.classification.svm import Objective, Pruning
+from dask_mlfs._passes.classification.sampled_svm import choose_sampled, train_on_samples
 from dask_mlfs._passes.classification.shards import Shards, shuffle_into_shards
+from dask_mlfs._passes.classification.svm import train_svms
 from dask_mlfs._passes.classification.training import Training
 
 _ENOUGH_EMPTY, _NEARLY_ALL = 10, 0.9
@@ -66,6 +69,31 @@ def shard_rows(training: Training, profile: Profile, scaling: Scaling) -> Shards
     rows = training.X, training.Y, training.weights, held_out, first_rows
     chunks = map_chunks(_shard, *rows, share(scaling))
     return shuffle_into_shards(chunks, profile.sizes)
+
+
+def train_linear(
+    training: Training,
+    profile: Profile,
+    scaling: Scaling,
+    objective: Objective,
+    squared_length: float,
+    pruning: Pruning,
+) -> list[csr_array]:
+    """`train_svms`, but among thousands of labels of terms, the rare ones train on samples."""
+    shards, holds_out = shard_rows(training, profile, scaling), bool(training.held_out)
+    rare = choose_sampled(shards, training.positives) if scaling.unit_rows else np.empty(0, int)
+    if not len(rare):
+        return train_svms(shards, objective, squared_length, pruning, holds_out)
+    present = profile.sums.present * shards.n_rows / profile.sums.weight
+    counts = training.positives[rare], present.round()
+    parts = [train_on_samples(shards, rare, *counts, objective, pruning, holds_out)]
+    if len(common := np.setdiff1d(np.arange(objective.n_labels), rare)):
+        own = shards.with_labels(common), objective.only(common)
+        parts.append(
+            [each.T.tocsr() for each in train_svms(*own, squared_length, pruning, holds_out)]
+        )
+    in_order = np.r_[rare, common].argsort()
+    return [vstack(stage, "csr")[in_order].T.tocsr() for stage in zip(*parts, strict=True)]
 
 
 def _sum_features(training: Training, centres: Array | None) -> Lazy:

@@ -4,15 +4,18 @@ Each round gathers as many parts as a task holds, and splits their rows among up
 keys. A range that is one shard in one part is done, so the rounds grow with the log of the data.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from dask_mlfs._blocks.chunks import Chunks
-from dask_mlfs._blocks.graph import Lazy, call
+from dask_mlfs._blocks.graph import Lazy, call, share
 from dask_mlfs._blocks.keep import keep
 from dask_mlfs._blocks.run import capacity, compute
+from dask_mlfs._blocks.streams import ChunkInput, detach
 from dask_mlfs._blocks.tiles import input_budget, pack
+from dask_mlfs._core.arrays.csr import Array
 from dask_mlfs._core.arrays.scaling import rounded
 from dask_mlfs._core.classification.shards import Shard, merge_shards, shard_size
 
@@ -28,7 +31,17 @@ class Shards(NamedTuple):
 
     parts: list[Lazy]
     sizes: list[int]
+    n_rows: int
     mean_weight: float
+
+    def batches(self, numbers: Sequence[int], budget: int) -> list[list[ChunkInput]]:
+        """Some shards, in runs that a task could hold. That also bounds their dual variables."""
+        sizes = [8 * self.sizes[number] for number in numbers]
+        return pack(detach([self.parts[number] for number in numbers], sizes), sizes, budget)
+
+    def with_labels(self, labels: Array) -> "Shards":
+        shared = share(labels)
+        return self._replace(parts=[call(_take_labels, part, shared) for part in self.parts])
 
 
 class _KeyRange(NamedTuple):
@@ -50,7 +63,9 @@ def shuffle_into_shards(chunks: Chunks, sizes: list[int]) -> Shards:
     parts = [each.parts[0] for each in ranges]
     measures = np.array(compute([call(_measure, part) for part in parts], "shuffling"))
     _, n_rows, weight = measures.sum(axis=0)
-    return Shards(parts, measures[:, 0].astype(int).tolist(), float(rounded(weight / n_rows)))
+    return Shards(
+        parts, measures[:, 0].astype(int).tolist(), int(n_rows), float(rounded(weight / n_rows))
+    )
 
 
 def _split(whole: _KeyRange, n_shards: int) -> list[_KeyRange]:
@@ -65,6 +80,10 @@ def _split(whole: _KeyRange, n_shards: int) -> list[_KeyRange]:
         sizes = [share * np.take(whole.sizes, own).sum() for own in groups]
         ranges.append(_KeyRange(range(first, first + step), parts, sizes))
     return ranges
+
+
+def _take_labels(shard: Shard, labels: Array) -> Shard:
+    return shard._replace(Y=shard.Y[:, labels])
 
 
 def _measure(shard: Shard) -> tuple[int, int, float]:

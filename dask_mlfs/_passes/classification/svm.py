@@ -16,10 +16,17 @@ from scipy.sparse import csr_array, hstack
 from dask_mlfs._blocks.chunks import add_fields
 from dask_mlfs._blocks.graph import Lazy, call, share, tree
 from dask_mlfs._blocks.run import Capacity, capacity, compute
-from dask_mlfs._blocks.streams import ChunkInput, detach, stream
-from dask_mlfs._blocks.tiles import input_budget, pack
+from dask_mlfs._blocks.streams import ChunkInput, stream
+from dask_mlfs._blocks.tiles import input_budget
 from dask_mlfs._core.arrays.csr import Array
-from dask_mlfs._core.classification.svm import VECTOR, Descent, Objective, descend, sparse_weights
+from dask_mlfs._core.classification.svm import (
+    VECTOR,
+    Descent,
+    Objective,
+    Pruning,
+    descend,
+    sparse_weights,
+)
 from dask_mlfs._passes.classification.shards import Shards
 
 _BLOCK = 64
@@ -40,13 +47,6 @@ class _Schedule(NamedTuple):
     tolerance: float
 
 
-class Pruning(NamedTuple):
-    """See `sparse_weights`."""
-
-    least_share: float = 0.0
-    least: float = 0.0
-
-
 def train_svms(
     shards: Shards, objective: Objective, squared_length: float, pruning: Pruning, holds_out: bool
 ) -> list[csr_array]:
@@ -58,7 +58,10 @@ def train_svms(
     resources, schedule = capacity(), _plan(shards, objective, squared_length)
     joining = schedule.n_epochs * 3 // 4 if holds_out else 0
     stages = [range(joining)] * holds_out + [range(joining, schedule.n_epochs)]
-    groups = _group_batches(shards, schedule.n_groups, resources)
+    groups = [
+        shards.batches(numbers.tolist(), input_budget(resources))
+        for numbers in np.split(np.arange(len(shards.parts)), schedule.n_groups)
+    ]
     shared = share(objective)
     n_lanes = math.ceil(resources.threads / schedule.n_groups)
     blocks: list[list[Lazy]] = []
@@ -72,7 +75,7 @@ def train_svms(
                 labels, epochs, epochs.start == joining, schedule.tolerance, schedule.n_groups
             )
             weights = _descend(groups, shared, descent, weights, alphas)
-            blocks[-1].append(call(sparse_weights, weights, len(labels), *pruning))
+            blocks[-1].append(call(sparse_weights, weights, len(labels), pruning))
     found = compute([each for block in blocks for each in block], "training")
     return [hstack(found[stage :: len(stages)], "csr") for stage in range(len(stages))]
 
@@ -117,19 +120,6 @@ def _descend(
         weights = call(np.divide, total, len(groups)) if len(groups) > 1 else total
     assert weights is not None
     return weights
-
-
-def _group_batches(
-    shards: Shards, n_groups: int, resources: Capacity
-) -> list[list[list[ChunkInput]]]:
-    """A batch is what a task could hold, which also bounds its dual variables."""
-    sizes = [8 * size for size in shards.sizes]
-    chunk_inputs, most = detach(shards.parts, sizes), input_budget(resources)
-    groups = []
-    for numbers in np.split(np.arange(len(sizes)), n_groups):
-        batches = pack(numbers.tolist(), [sizes[i] for i in numbers], most)
-        groups.append([[chunk_inputs[i] for i in batch] for batch in batches])
-    return groups
 
 
 def _cut_labels(objective: Objective, n_lanes: int, resources: Capacity) -> list[range]:

@@ -17,6 +17,8 @@ from dask_mlfs._core.arrays.csr import Array, slice_rows, wrap_csr
 from dask_mlfs._core.arrays.products import add_moments
 from dask_mlfs._core.selection import marginal
 from dask_mlfs._core.selection.marginal import FeatureTotals, Gains
+from dask_mlfs._core.selection.pairs import add_pair_sums, expected_pairs, merge_pair_sums
+from dask_mlfs._passes.feature_ranges import feature_ranges, in_range
 from dask_mlfs._passes.partitions import sample_rows
 from dask_mlfs._passes.survey import SurveyedData
 
@@ -61,25 +63,32 @@ def count_for_rare(data: SurveyedData, above: int = 0) -> int:
 
 
 def _read_gains(data: SurveyedData, n_sets: int) -> list[Gains]:
-    resources, n_labels = capacity(), len(data.positives)
     shuffled = _shuffled_labels(data) if n_sets > 1 else None
-    offsets = share(data.levels.offsets)
-    chunks = map_chunks(_prepare, data.X, data.Y, data.X.positions(), offsets, shuffled)
-    start = partial(_no_totals, data.n_features, n_sets * n_labels)
-    summing = Tile(chunks, start, _add_totals, 24 * data.n_features)
-    labels_of = {}
-    for labels, nbytes in _cut_labels(data, resources):
+    ranges = feature_ranges(data.n_features)
+    parts = [_read_range(data.in_large_chunks(), features, shuffled) for features in ranges]
+    return list(map(marginal.join_gains, zip(*parts, strict=True)))
+
+
+def _read_range(data: SurveyedData, features: slice, shuffled: Lazy | None) -> list[Gains]:
+    resources, n_labels, n_sets = capacity(), len(data.positives), 2 if shuffled else 1
+    X, offsets = in_range(data.X, features, data.n_features), share(data.levels.offsets[features])
+    chunks = map_chunks(_prepare, X, data.Y, X.positions(), offsets, shuffled)
+    present = data.columns.present[features]
+    start = partial(_no_totals, len(present), n_sets * n_labels)
+    summing = Tile(chunks, start, _add_totals, 24 * len(present))
+    tiles = [summing]
+    for labels, nbytes in _cut_labels(data, present, resources):
         for which in range(n_sets):
             add = partial(_add_pairs, which * n_labels + labels.start, len(labels))
-            labels_of[Tile(chunks, list, add, nbytes, marginal.merge_pair_sums)] = which, labels
+            tiles.append(Tile(chunks, list, add, nbytes, merge_pair_sums, (which, labels)))
 
     totals: Lazy | None = None
     scored: dict[int, list[Lazy]] = defaultdict(list)
-    for sweep in sum_tiles([summing, *labels_of], data.chunk_bytes, resources):
+    for sweep in sum_tiles(tiles, data.chunk_bytes, resources):
         sums = sweep()
         totals = totals or call(_finish_totals, sums.pop(summing), data.n_rows, n_sets)
         for tile, pieces in sums.items():
-            which, labels = labels_of[tile]
+            which, labels = tile.subject
             scored[which].append(call(_score, totals, which, labels, pieces))
         merged = [tree(marginal.merge_gains, parts, fan_in=2) for parts in scored.values()]
         totals, *merged = persist([totals, *merged], "weighing terms")
@@ -93,19 +102,11 @@ def _shuffled_labels(data: SurveyedData) -> Lazy:
     return share(Y[np.random.default_rng(0).permutation(Y.shape[0])])
 
 
-def _cut_labels(data: SurveyedData, resources: Capacity) -> list[tuple[range, int]]:
+def _cut_labels(data: SurveyedData, present: Array, resources: Capacity) -> list[tuple[range, int]]:
     """Runs of labels, and the bytes of their pairs if features fell on rows by chance."""
-    sizes, n_features = np.unique(_coarse(data.columns.present), return_counts=True)
-    counts, count_of_label = np.unique(_coarse(data.positives), return_inverse=True)
-    pairs = -np.expm1(-np.outer(counts, sizes) / data.n_rows) @ n_features
-    nbytes = _BYTES_PER_PAIR * pairs[count_of_label] + 8
-    runs = pack(range(len(nbytes)), nbytes, tile_budget(nbytes.sum(), resources))
+    nbytes = _BYTES_PER_PAIR * expected_pairs(present, data.positives, data.n_rows) + 8
+    runs = pack(range(len(nbytes)), nbytes.tolist(), tile_budget(nbytes.sum(), resources))
     return [(range(run[0], run[-1] + 1), int(nbytes[run].sum())) for run in runs]
-
-
-def _coarse(counts: Array) -> Array:
-    """Rounded to within a tenth or so, which leaves few distinct ones."""
-    return np.expm1(np.round(np.log1p(counts) * 5) / 5)
 
 
 def _prepare(
@@ -129,7 +130,7 @@ def _add_totals(totals: _Totals, chunk: _Chunk) -> None:
 
 
 def _add_pairs(first: int, count: int, pieces: list[csr_array], chunk: _Chunk) -> None:
-    marginal.add_pair_sums(pieces, slice_rows(chunk.members, first, first + count), chunk.values)
+    add_pair_sums(pieces, slice_rows(chunk.members, first, first + count), chunk.values)
 
 
 def _finish_totals(totals: _Totals, n_rows: int, n_sets: int) -> tuple[FeatureTotals, Array]:

@@ -24,12 +24,21 @@ from dask_mlfs._core.selection.scorers import (
     merge_folded,
     score_rows,
 )
+from dask_mlfs._core.selection.sparse_tables import fold_pairs
 from dask_mlfs._core.selection.tables import Joint, LabelTable, Margins, find_margins
 from dask_mlfs._passes.partitions import Partitioned, as_one, take_rows
 from dask_mlfs._passes.selection.groups import find_groups
 from dask_mlfs._passes.selection.ranks import score_ranks
-from dask_mlfs._passes.selection.tables import JointOf, TotalsOf, narrowest_types, plan_tables
+from dask_mlfs._passes.selection.tables import (
+    JointOf,
+    PairsOf,
+    TotalsOf,
+    narrowest_types,
+    plan_tables,
+)
 from dask_mlfs._passes.survey import SurveyedData
+
+_LEAST_SAMPLE = 32
 
 
 class Request(NamedTuple):
@@ -55,7 +64,9 @@ class Scores(NamedTuple):
 
 def score_all_rows(data: SurveyedData, request: Request, seed: int) -> Scores:
     """The `Scores` of the request's one scorer, on all the rows."""
-    [[scores]] = compute(score_partitions(data, [as_one(data)], request, seed), "scoring")
+    [[scores]] = compute(
+        score_partitions(data, [as_one(data.in_large_chunks())], request, seed), "scoring"
+    )
     return scores
 
 
@@ -71,7 +82,7 @@ def score_partitions(
     results = []
     for split in splits:
         samples = {
-            scorer.max_rows: take_rows(split, scorer.max_rows, seed)
+            scorer: take_rows(split, _sample_size(scorer, data), seed)
             for scorer in request.scorers
             if isinstance(scorer, RowScorer) and scorer.max_rows
         }
@@ -84,7 +95,7 @@ def score_partitions(
             elif isinstance(scorer, RankScorer):
                 own = [call(Scores, each) for each in score_ranks(data, split, groups())]
             elif scorer.max_rows:
-                place = list(samples).index(scorer.max_rows)
+                place = list(samples).index(scorer)
                 own = [call(_score_rows, scorer, p.samples[place], varying) for p in partitions]
             else:
                 every_row = map(listed, take_rows(split, None, seed))
@@ -98,7 +109,7 @@ class _Partition(NamedTuple):
     """What the sweeps so far have found of one partition."""
 
     samples: list[Lazy]
-    """Its rows, for each size of sample."""
+    """Its rows, for each scorer that takes a sample."""
     margins: list[Lazy]
     """Its `Margins`, once they are counted."""
     folded: list[Lazy]
@@ -114,7 +125,7 @@ def _read_tables(
     split: Partitioned,
     request: Request,
     levels: Lazy,
-    samples: dict[int, list[Chunks]],
+    samples: dict[RowScorer, list[Chunks]],
 ) -> list[_Partition]:
     """The `samples` are gathered on the tables' first sweep, which spares them a read."""
     scorers, numbers = request.label_scorers, range(split.n_partitions)
@@ -122,8 +133,11 @@ def _read_tables(
         return [_Partition([listed(own[n]) for own in samples.values()], [], []) for n in numbers]
     types = narrowest_types(data, any(s.counts for s in scorers), any(s.sums for s in scorers))
     listings = [Tile.listing(own[n], _SampleOf(n)) for own in samples.values() for n in numbers]
+    may_be_sparse = all(scorer.pairwise for scorer in scorers) and not request.by_label
     partitions = [_Partition([], [], []) for _ in numbers]
-    for number, sweep in enumerate(plan_tables(data, split, types, levels, listings)):
+    for number, sweep in enumerate(
+        plan_tables(data, split, types, levels, listings, may_be_sparse)
+    ):
         if number:
             partitions = _persisted(partitions)
         for tile, total in sweep().items():
@@ -135,9 +149,20 @@ def _read_tables(
                     own.margins.append(call(find_margins, total, levels))
                 case JointOf(labels=labels):
                     own.folded.append(call(_fold, request, levels, *own.margins, labels, total))
+                case PairsOf(labels=labels):
+                    own.folded.append(
+                        call(fold_pairs, scorers, levels, *own.margins, labels, total)
+                    )
         for own in filter(attrgetter("folded"), partitions):
             own.folded[:] = [tree(partial(_merge, request), own.folded, fan_in=2)]
     return partitions
+
+
+def _sample_size(scorer: RowScorer, data: SurveyedData) -> int:
+    assert scorer.max_rows is not None
+    values_in_a_row = max(data.columns.present.sum() / data.n_rows, 1)
+    fitting = (scorer.max_values or np.inf) / values_in_a_row
+    return int(min(scorer.max_rows, max(fitting, _LEAST_SAMPLE)))
 
 
 def _persisted(partitions: list[_Partition]) -> list[_Partition]:
@@ -154,7 +179,7 @@ def _score_rows(scorer: RowScorer, pieces: list[tuple[Matrix, Matrix]], varying:
 def _fold(
     request: Request, levels: Levels, margins: Margins, labels: range, joint: Joint
 ) -> list[Folded]:
-    table = LabelTable(levels, margins, slice(labels.start, labels.stop), joint)
+    table = LabelTable(levels, margins, np.array(labels), joint)
     return [
         fold_table(each, table, request.depth, request.by_label) for each in request.label_scorers
     ]

@@ -9,7 +9,19 @@ import numpy as np
 from dask_mlfs._blocks.chunks import Chunks, map_chunks
 from dask_mlfs._blocks.graph import Lazy
 from dask_mlfs._blocks.run import capacity
-from dask_mlfs._blocks.tiles import Sweep, Tile, cut_table, gather_tiles, input_budget, sum_tiles
+from dask_mlfs._blocks.tiles import (
+    Sweep,
+    Tile,
+    cut_table,
+    gather_tiles,
+    input_budget,
+    pack,
+    sum_tiles,
+    tile_budget,
+)
+from dask_mlfs._core.arrays.csr import Array
+from dask_mlfs._core.selection.pairs import expected_pairs, merge_pair_sums
+from dask_mlfs._core.selection.sparse_tables import add_pairs
 from dask_mlfs._core.selection.tables import (
     JointTypes,
     Totals,
@@ -20,6 +32,10 @@ from dask_mlfs._core.selection.tables import (
 )
 from dask_mlfs._passes.partitions import Partitioned
 from dask_mlfs._passes.survey import SurveyedData
+
+_COST_OF_A_PAIR, _COST_OF_ZEROS = 40, 4
+"""In cells of a dense table. Reading a byte of the data once more costs about one."""
+_BYTES_PER_PAIR = 60
 
 
 class TotalsOf(NamedTuple):
@@ -40,13 +56,47 @@ class JointOf(NamedTuple):
         return range(first + self.labels.start, first + self.labels.stop)
 
 
+class PairsOf(NamedTuple):
+    """The subject of a tile that sums the pairs that occur, in a partition and for some labels."""
+
+    partition: int
+    labels: Array
+
+
 def plan_tables(
-    data: SurveyedData, split: Partitioned, types: JointTypes, levels: Lazy, others: list[Tile]
+    data: SurveyedData,
+    split: Partitioned,
+    types: JointTypes,
+    levels: Lazy,
+    others: list[Tile],
+    may_be_sparse: bool,
 ) -> list[Sweep]:
-    """The sweeps that count all the tables. The `others` and the `Totals` come first."""
-    resources, n_labels = capacity(), len(data.positives)
+    """The sweeps that count the tables, dense or sparse. The `others` and `Totals` come first."""
     encoded = map_chunks(encode, split.X, split.Y, split.partitions, split.n_partitions, levels)
     small = [*others, *_totals_tiles(data, encoded, split.n_partitions)]
+    dense = _dense_sweeps(data, split, types, encoded, small)
+    if not may_be_sparse:
+        return dense
+    n_labels, n_slots = len(data.positives), data.levels.n_slots
+    shares = data.columns.present / split.n_partitions, data.positives / split.n_partitions
+    pairs = expected_pairs(*shares, data.n_rows / split.n_partitions)
+    # A row of zeros is scored for each number of rows that a label has, and binned slots in full.
+    cells = len(np.unique(shares[1].round())) * _COST_OF_ZEROS * n_slots
+    cells += (
+        n_labels * (n_slots - data.n_features) * _COST_OF_A_PAIR + pairs.sum() * _COST_OF_A_PAIR
+    )
+    if cells > n_labels * n_slots:
+        return dense
+    tiles = list(_pair_tiles(data, encoded, split.n_partitions, pairs))
+    sparse = sum_tiles(small + tiles, split.chunk_bytes, capacity())
+    more_reads = (len(sparse) - len(dense)) * sum(split.chunk_bytes) / split.n_partitions
+    return sparse if cells + more_reads < n_labels * n_slots else dense
+
+
+def _dense_sweeps(
+    data: SurveyedData, split: Partitioned, types: JointTypes, encoded: Chunks, small: list[Tile]
+) -> list[Sweep]:
+    resources, n_labels = capacity(), len(data.positives)
     joints = list(_joint_tiles(data, encoded, split.n_partitions, types))
     sweeps = sum_tiles(small + joints, split.chunk_bytes, resources)
 
@@ -95,3 +145,17 @@ def _joint_tiles(
             start = partial(types.zeros, len(labels), n_slots)
             add = partial(add_joint, subject.members(n_labels))
             yield Tile(encoded, start, add, len(labels) * label_bytes, subject=subject)
+
+
+def _pair_tiles(
+    data: SurveyedData, encoded: Chunks, n_partitions: int, pairs: Array
+) -> Iterator[Tile]:
+    """Labels go in the order of their counts, so that a tile has few distinct ones."""
+    nbytes, by_count = _BYTES_PER_PAIR * pairs + 8, data.positives.argsort(kind="stable")
+    budget = tile_budget(n_partitions * nbytes.sum(), capacity())
+    runs = list(map(np.array, pack(by_count.tolist(), nbytes[by_count].tolist(), budget)))
+    for partition in range(n_partitions):
+        for labels in runs:
+            add = partial(add_pairs, partition * len(nbytes) + labels)
+            size, subject = int(nbytes[labels].sum()), PairsOf(partition, labels)
+            yield Tile(encoded, list, add, size, merge_pair_sums, subject)
