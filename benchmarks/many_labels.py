@@ -22,7 +22,7 @@ from timing import best_times, peaks, resident
 
 import dask_mlfs as mlfs
 
-_SMALL_WORKERS = ("--workers", 2, "--memory-limit", "1GB")
+SMALL_WORKERS = ("--workers", 2, "--memory-limit", "1GB")
 
 
 def cold(job: str, *arguments) -> None:
@@ -77,7 +77,7 @@ def ours(train: Path, test: Path, folder: Path, *where) -> None:
 
 
 def workers(train: Path, test: Path, folder: Path) -> None:
-    ours(train, test, folder, *_SMALL_WORKERS)
+    ours(train, test, folder, *SMALL_WORKERS)
 
 
 def napkin(train: Path, test: Path, folder: Path) -> None:

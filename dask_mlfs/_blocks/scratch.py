@@ -12,6 +12,7 @@ import dask
 from dask_mlfs._blocks.claims import Claim
 
 _PREFIX = "dask-mlfs-"
+_alive: weakref.WeakSet["Scratch"] = weakref.WeakSet()
 
 
 def temporary_folder() -> Path:
@@ -28,6 +29,13 @@ class Scratch:
         claim = Claim(self.path, _PREFIX)
         self.remove = weakref.finalize(self, _remove, self.path, claim, os.getpid())
         self.path.mkdir(mode=0o700)
+        _alive.add(self)
+
+
+def remove_all() -> None:
+    """For a process that is about to end without Python's own cleaning up."""
+    for scratch in list(_alive):
+        scratch.remove()
 
 
 def _remove(path: Path, claim: Claim, owner: int) -> None:

@@ -161,6 +161,9 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def _model(self) -> decisions.LabelScoreModel:
         """What workers need to score rows."""
 
+    def _require_memory(self, n_features: int, n_labels: int) -> None:
+        """Refuse a model that cannot fit. A tagger asks before it selects any feature."""
+
     def _open(self, X: Any, y: Any) -> Training:
         self._check_parameters()
         check_option(self.thresholds, "thresholds", ("plain", "tuned"))
@@ -183,6 +186,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def _fit_and_tune(self, training: Training, seed: int) -> Self:
         require_varying_labels(training.positives, training.n_rows)
+        self._require_memory(self.n_features_in_, len(training.positives))
         held_out = self._fit_plainly(training, seed).held_out
         if self._tunes(training):
             self.at_least_one_ = self._tags_every_row(training)

@@ -3,6 +3,7 @@
 from typing import Any, Literal
 
 from dask_mlfs._blocks.estimator import check_count
+from dask_mlfs._blocks.run import require_memory
 from dask_mlfs._core.classification.boosting import Stumps
 from dask_mlfs._passes.classification.boosting import boost
 from dask_mlfs._passes.classification.training import Training
@@ -63,6 +64,10 @@ class AdaBoostMHClassifier(Classifier):
 
     def _check_parameters(self) -> None:
         check_count(self.n_estimators, "n_estimators")
+
+    def _require_memory(self, n_features: int, n_labels: int) -> None:
+        advice = 'Select fewer features or labels, or use "linear".'
+        require_memory(16 * n_features * n_labels, "AdaBoost's weighted counts", advice)
 
     def _fit(self, training: Training, seed: int) -> Fit:
         stumps = boost(survey(training.features, training.labels), self.n_estimators)

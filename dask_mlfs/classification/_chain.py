@@ -8,7 +8,7 @@ from scipy.sparse import issparse
 from sklearn.base import clone, is_classifier
 
 from dask_mlfs._blocks.estimator import check_count, check_number
-from dask_mlfs._blocks.run import compute
+from dask_mlfs._blocks.run import compute, require_memory
 from dask_mlfs._core.arrays.distances import index_points
 from dask_mlfs._core.arrays.levels import MAX_LEVELS, Levels, find_levels
 from dask_mlfs._core.arrays.scaling import Scaling
@@ -50,8 +50,12 @@ class ChainClassifier(Classifier):
     Attributes
     ----------
     n_rows_used_ : int
-    svm_weights_, bayes_weights_ : ndarray of shape (inputs + 1 + L, L)
-        For the features or their levels, a constant, and the earlier labels.
+    svm_weights_ : ndarray of shape (M + 1 + L, L)
+        For the features, a constant, and the earlier labels.
+    bayes_weights_ : ndarray of shape (levels + 1, L)
+    bayes_label_pairs_ : csr_array of shape (L + 1, L + 1)
+        The rows that have both of two labels, from which the weights of earlier labels follow. The
+        first label is one that every row has.
     bayes_levels_ : tuple of ndarray
     neighbours_, neighbour_labels_ : csr_array
     estimators_ : list
@@ -97,6 +101,12 @@ class ChainClassifier(Classifier):
         if self.max_rows is not None:
             check_count(self.max_rows, "max_rows")
 
+    def _require_memory(self, n_features: int, n_labels: int) -> None:
+        if self.base in ("svm", "vote", "nb"):
+            n_inputs = n_features + n_labels * (self.base != "nb")
+            advice = 'Select fewer features or labels, or use "linear".'
+            require_memory(16 * n_inputs * n_labels, "The chain's weights", advice, on_workers=True)
+
     def _fit(self, training: Training, seed: int) -> Fit:
         profile = profile_rows(training)
         self.needs_a_term_, self.n_rows_used_ = profile.needs_a_term, training.n_rows
@@ -109,7 +119,9 @@ class ChainClassifier(Classifier):
             self._fit_in_memory(data, not issparse(training.features.empty), seed)
         if self.base in ("nb", "vote"):
             levels = find_levels(data.columns, data.sample, MAX_LEVELS)
-            self.bayes_weights_ = chain.train_bayes(data._replace(levels=levels))
+            self.bayes_weights_, self.bayes_label_pairs_ = chain.train_bayes(
+                data._replace(levels=levels)
+            )
             self.bayes_levels_ = tuple(levels)
         return Fit(0.5)
 
@@ -152,7 +164,9 @@ class ChainClassifier(Classifier):
         if hasattr(self, "svm_weights_"):
             bases.append(Linear(self.svm_weights_))
         if hasattr(self, "bayes_weights_"):
-            bases.append(Linear(self.bayes_weights_, Levels(*self.bayes_levels_)))
+            # A model of format 1 has the weights of the earlier labels among the others.
+            pairs = getattr(self, "bayes_label_pairs_", None)
+            bases.append(Linear(self.bayes_weights_, Levels(*self.bayes_levels_), pairs))
         if hasattr(self, "neighbours_"):
             bases.append(Neighbours(index_points(self.neighbours_), self.neighbour_labels_))
         if hasattr(self, "estimators_"):

@@ -6,6 +6,7 @@ These modules reach the library as `mlfs.name`, which loads on first use, so `--
 import argparse
 import gc
 import os
+import signal
 import sys
 import warnings
 from collections.abc import Sequence
@@ -14,6 +15,7 @@ from dask_mlfs.cli import compare, describe, evaluate, predict, prepare, select,
 from dask_mlfs.cli._failures import Terminated, unwind_on_sigterm
 from dask_mlfs.cli._scheduler import add_scheduler_options, scheduler
 
+_SIGNALLED = 128
 _VERBS = (describe, select, prepare, transform, train, predict, evaluate, compare)
 
 
@@ -32,7 +34,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 1
     except KeyboardInterrupt as stop:
         print("dask-mlfs: interrupted", file=sys.stderr)
-        return 143 if isinstance(stop, Terminated) else 130
+        return _SIGNALLED + (signal.SIGTERM if isinstance(stop, Terminated) else signal.SIGINT)
     return 0
 
 
@@ -42,6 +44,12 @@ def run_as_process() -> None:
     # again and again and once more at the exit, would take a second.
     gc.set_threshold(10_000, 10, 1000)
     status = main()
+    if status > _SIGNALLED:  # Python would wait for the tasks that are still running.
+        from dask_mlfs._blocks.scratch import remove_all
+
+        remove_all()
+        sys.stderr.flush()
+        os._exit(status)
     gc.freeze()
     sys.exit(status)
 

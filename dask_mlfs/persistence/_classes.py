@@ -64,7 +64,8 @@ def _are_levels(parts: Any, sizes: Sizes) -> bool:
 
 def _links(inputs: str) -> Field:
     def fits(weights: Array, sizes: Sizes) -> bool:
-        return len(weights) == sizes[inputs] + 1 + sizes["L"]
+        has_pairs = inputs == "slots" and "pairs" in sizes
+        return len(weights) == sizes[inputs] + 1 + (0 if has_pairs else sizes["L"])
 
     return optional(such_that(floats(f"rows_for_{inputs} L"), fits))
 
@@ -160,6 +161,9 @@ FIELDS: dict[type, dict[str, Field]] = {
         **reported("n_rows_used_"),
         "svm_weights_": _links("M"),
         "bayes_levels_": optional(Field(_are_levels)),
+        "bayes_label_pairs_": optional(
+            such_that(sparse("pairs pairs"), lambda _, sizes: sizes["pairs"] == sizes["L"] + 1)
+        ),
         "bayes_weights_": _links("slots"),
         "neighbours_": optional(such_that(sparse("K M"), lambda _, sizes: sizes["K"])),
         "neighbour_labels_": optional(sparse("K L")),

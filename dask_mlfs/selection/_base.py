@@ -30,7 +30,7 @@ from dask_mlfs._core.selection.ranking import ranking
 from dask_mlfs._passes.selection.marginal import count_for_rare
 from dask_mlfs._passes.selection.shared import Plan
 from dask_mlfs._passes.survey import SurveyedData, survey
-from dask_mlfs.selection._served import correlate, strongest_labels
+from dask_mlfs.selection._served import served_labels
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -95,8 +95,8 @@ class Selector(LazyTransformer, SelectorMixin, BaseEstimator):
         if X is not None or Y is not None:
             if X is None or Y is None:
                 raise ValueError("Give both X and Y, or neither.")
-            by_column = correlate(self.transform(X), Y, self.label_names_)
-            table["labels"] = list(map(strongest_labels, by_column[support.cumsum()[best] - 1]))
+            by_column = served_labels(self.transform(X), Y, self.label_names_)
+            table["labels"] = [by_column[column] for column in support.cumsum()[best] - 1]
         if "labels" in table:
             table["labels"] = [[labels[label] for label in own] for own in table["labels"]]
         return table

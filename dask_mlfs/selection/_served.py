@@ -13,12 +13,18 @@ from dask_mlfs._core.selection.redundancy import pearson
 from dask_mlfs._core.selection.scorers import LabelScorer
 from dask_mlfs._core.selection.tables import LabelTable
 from dask_mlfs._markup import first_names
+from dask_mlfs._passes.selection.marginal import marginal_gains
 from dask_mlfs._passes.selection.scoring import Request, score_all_rows
 from dask_mlfs._passes.survey import survey
 
+_MOST_CORRELATIONS = 2**25
 
-def correlate(X: Any, Y: Any, label_names: Array) -> Array:
-    """(M, L) Pearson's r with the labels of a fit, in two reads. Names match if both have them."""
+
+def served_labels(X: Any, Y: Any, label_names: Array) -> list[Array]:
+    """Each feature's `strongest_labels` among those of a fit. Names match if both have them.
+
+    With too many pairs for a table, it is the one label that each feature explains best.
+    """
     labels = open_labels(Y)
     own, fitted = list(map(str, labels.names)), list(map(str, label_names))
     has_names = (
@@ -35,10 +41,13 @@ def correlate(X: Any, Y: Any, label_names: Array) -> Array:
         raise ValueError(f"Y must have the {len(fitted)} label(s) of the fit.")
 
     data = survey(open_features(X), labels, bin_values=False)
+    if data.n_features * len(own) > _MOST_CORRELATIONS:
+        best = marginal_gains(data)[0].best_label
+        return [np.array([places[label]] if label >= 0 else [], int) for label in best]
     request = Request([LabelScorer("r", _pearson, counts=False)], data.n_features, by_label=True)
     correlations = np.zeros((data.n_features, len(fitted)))
     correlations[:, places] = score_all_rows(data, request, seed=0).by_label
-    return correlations
+    return list(map(strongest_labels, correlations))
 
 
 def strongest_labels(correlations: Array, limit: int = 3) -> Array:

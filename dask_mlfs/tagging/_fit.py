@@ -60,6 +60,7 @@ def fit_tagger(steps: Sequence[Any], X: Any, Y: Any, made_by: TextVectorizer | N
     first, *others = steps
     if not isinstance(steps[-1], Classifier):
         return make_pipeline(*steps).fit(X, Y)
+    _require_memory(steps, Y)
     if isinstance(first, TextVectorizer):
         terms, Y = keep_in_large_chunks(first.fit_transform(X), Y)
         rest = fit_tagger(others, terms, Y, first)
@@ -113,6 +114,13 @@ def fit_classifier(
         return classifier.fit(X, rows.Y)
     pilot_X = _through(with_rescaling(pilots, made_by), rows.X) if pilots else None
     return classifier._fit_in_tagger(X, rows.Y, held_out, pilot_X, is_text=made_by is not None)
+
+
+def _require_memory(steps: Sequence[Any], Y: Any) -> None:
+    """Refuse a classifier that cannot fit before the work, as far as its size is known by then."""
+    counts = [getattr(step, "n_features_to_select", None) for step in steps]
+    n_features = min((count for count in counts if isinstance(count, int)), default=1)
+    steps[-1]._require_memory(n_features, open_rows(Y).width or 1)
 
 
 def _fit_front(front: Sequence[Any], rows: LabelledRows, made_by: TextVectorizer | None) -> None:

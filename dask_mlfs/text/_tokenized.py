@@ -10,7 +10,6 @@ from sklearn.base import clone
 from dask_mlfs._blocks.chunks import Chunks, map_chunks
 from dask_mlfs._blocks.graph import share
 from dask_mlfs._blocks.inputs import Source
-from dask_mlfs._blocks.keep import keep
 from dask_mlfs._core.arrays.csr import Array, Matrix, to_csr, wrap_csr
 from dask_mlfs._core.text.terms import TermCounts
 from dask_mlfs._passes.subsets import Subset
@@ -41,7 +40,7 @@ class Tokenized(NamedTuple):
 
 def tokenize(vectorizer: TextVectorizer, texts: Source) -> Tokenized:
     """Count the terms now. Large counts wait in temporary files."""
-    return Tokenized(vectorizer, texts, Chunks(keep(vectorizer._count(texts).parts, "tokenizing")))
+    return Tokenized(vectorizer, texts, vectorizer._count_once(texts))
 
 
 def undo_weighting(vectorizer: TextVectorizer, X: Source) -> Tokenized:

@@ -13,16 +13,15 @@ from sklearn.utils.validation import check_is_fitted
 
 from dask_mlfs._blocks.chunks import Chunks, map_chunks
 from dask_mlfs._blocks.estimator import check_count, check_number, check_option, forget_fit
-from dask_mlfs._blocks.graph import share
 from dask_mlfs._blocks.inputs import Source, deliver, open_texts
-from dask_mlfs._blocks.keep import keep
+from dask_mlfs._blocks.keep import keep, keep_collection
 from dask_mlfs._blocks.names import Names, as_array
 from dask_mlfs._blocks.shuffles import require_repeatable
 from dask_mlfs._core.arrays.csr import Array
 from dask_mlfs._core.text.terms import Analyzer, count_terms
-from dask_mlfs._core.text.vocabulary import Weighting, weigh_terms
+from dask_mlfs._core.text.vocabulary import Weighting
 from dask_mlfs._core.text.words import normalize
-from dask_mlfs._passes.vocabulary import find_vocabulary
+from dask_mlfs._passes.vocabulary import SLICE_TERMS, find_vocabulary, weigh_chunks
 
 _LONGEST_NGRAM = 32
 
@@ -119,15 +118,16 @@ class TextVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
     def fit(self, X: Any, y: Any = None) -> Self:
         """Find the vocabulary of X: a list, array or series of str, in memory or in Dask."""
         texts = open_texts(X)
-        self._learn(self._count(texts), texts)
+        self._learn(self._count_once(texts), texts)
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> Any:
         """`fit` and `transform`, tokenizing once. Large counts wait in temporary files."""
         texts = open_texts(X)
         require_repeatable(texts.chunks, "X")
-        counted = Chunks(keep(self._count(texts).parts, "tokenizing"))
-        return self._weigh(counted._replace(lengths=self._learn(counted, texts)), texts)
+        counted = self._count_once(texts)
+        X = self._weigh(counted._replace(lengths=self._learn(counted, texts)), texts)
+        return keep_collection(X) if len(self.terms_) > SLICE_TERMS else X
 
     def transform(self, X: Any) -> Any:
         """A `csr_array` or, lazily for Dask input, a Dask array of them."""
@@ -181,9 +181,12 @@ class TextVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
             count_terms, texts.chunks, self._checked_analyzer(), texts.chunks.positions()
         )
 
+    def _count_once(self, texts: Source) -> Chunks:
+        return Chunks(keep(self._count(texts).parts, "tokenizing"))
+
     def _learn(self, counted: Chunks, texts: Source) -> list[int]:
         forget_fit(self)
-        tally, lengths = find_vocabulary(counted, self.ngram_range[1], self.min_df, self.max_df)
+        tally, lengths = find_vocabulary(counted, self.min_df, self.max_df)
         if not len(tally):
             raise ValueError(
                 f"No term is left in {sum(lengths)} documents, with min_df={self.min_df} and "
@@ -203,12 +206,12 @@ class TextVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
         return lengths
 
     def _weigh(self, counted: Chunks, texts: Source) -> Any:
-        vocabulary = share(pa.array(self.terms_, pa.large_string()))
+        vocabulary = pa.array(self.terms_, pa.large_string())
         weighting = Weighting(
             self.weighting, self.sublinear_tf, self.idf_ if self._is_tfidf else None
         )
         empty = csr_array((0, len(self.terms_)), dtype=float if self._is_tfidf else np.int64)
-        chunks = map_chunks(weigh_terms, counted, vocabulary, share(weighting))
+        chunks = weigh_chunks(counted, vocabulary, weighting)
         return deliver(chunks, texts, empty, Names(self.terms_))
 
     def _checked_analyzer(self) -> Analyzer:

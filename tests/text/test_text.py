@@ -149,3 +149,24 @@ def test_mistakes_are_named(X, options, message):
 
 def test_a_lone_surrogate_is_no_letter():
     assert mlfs.TextVectorizer().fit(["ab\udc80cd", "Éf"]).terms_.tolist() == ["ab", "cd", "éf"]
+
+
+@pytest.mark.parametrize("weighting", ["count", "tfidf"])
+def test_a_vocabulary_in_buckets_and_slices_gives_the_same_terms(weighting, monkeypatch):
+    texts = mlfs.datasets.make_text(300, chunk_rows=30).X
+    vectorizer = mlfs.TextVectorizer(ngram_range=(1, 2), min_df=2, weighting=weighting)
+    expected, terms = vectorizer.fit_transform(texts).compute(), vectorizer.terms_
+    monkeypatch.setattr("distributed.system.MEMORY_LIMIT", 100_000)
+    monkeypatch.setattr("dask_mlfs._passes.vocabulary.SLICE_TERMS", 500)
+    found = vectorizer.fit_transform(texts).compute()
+    assert vectorizer.terms_.tolist() == terms.tolist()
+    assert len(terms) > 1000
+    assert abs(found - expected).max() < 1e-15
+    assert abs(vectorizer.transform(texts.compute()[7:8]) - expected[[7]]).max() < 1e-15
+
+
+def test_a_short_document_finds_its_terms_in_a_large_vocabulary():
+    words = [f"{start}{number}" for start in ("a", "é", "z", "я") for number in range(200)]
+    vectorizer = mlfs.TextVectorizer().fit(words)
+    found = vectorizer.transform(["я199 a0 é19 z1 é1 unknown a"])
+    assert vectorizer.terms_[found.indices].tolist() == ["a0", "z1", "é1", "é19", "я199"]

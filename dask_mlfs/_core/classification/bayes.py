@@ -33,4 +33,13 @@ def bayes_weights(joint: Array, totals: Array, labels: range, levels: Levels) ->
             weights[inputs, place] += sign * np.log((counts[inputs] + 1) / at_zero[variables])
             prior = np.log(n_rows) if n_rows else -1e9
             weights[constant, place] += sign * (prior + np.log(at_zero / (n_rows + n_levels)).sum())
-    return weights
+    return weights[: constant + 1]
+
+
+def label_weights(label_pairs: csr_array, label: int) -> Array:
+    """(L,) what it adds to each later label's log-odds that a row has this one."""
+    counts, both = label_pairs[[0, label + 1]].toarray()
+    n_rows, own, positives, both = counts[0], both[0], counts[1:], both[1:]
+    alone = own - both
+    with_it = np.log((both + 1) / (positives - both + 1))
+    return with_it - np.log((alone + 1) / (n_rows - positives - alone + 1))

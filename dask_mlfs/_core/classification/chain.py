@@ -14,6 +14,7 @@ from scipy.special import expit
 from dask_mlfs._core.arrays.csr import Array, Matrix, to_csr
 from dask_mlfs._core.arrays.distances import Points
 from dask_mlfs._core.arrays.levels import Levels
+from dask_mlfs._core.classification.bayes import label_weights
 from dask_mlfs._core.jit import kernel
 
 Links = Generator[Array, Array, None]
@@ -26,6 +27,8 @@ class Linear(NamedTuple):
     weights: Array
     """(inputs + 1 + L, L) for the inputs, a constant, and the earlier labels."""
     levels: Levels | None = None
+    label_pairs: csr_array | None = None
+    """Counts from which naive Bayes' weights for the earlier labels follow, in place of those."""
 
     @property
     def row_bytes(self) -> int:
@@ -35,9 +38,11 @@ class Linear(NamedTuple):
         X = X if self.levels is None else self.levels.indicate(to_csr(X))
         bias, earlier = self.weights[X.shape[1]], self.weights[X.shape[1] + 1 :]
         margins = X @ self.weights[: X.shape[1]] + bias
-        for label, weights in enumerate(earlier):
+        pairs = self.label_pairs
+        for label in range(margins.shape[1]):
             chosen = yield expit(margins[:, label])
-            margins[chosen] += weights
+            if chosen.any():
+                margins[chosen] += earlier[label] if pairs is None else label_weights(pairs, label)
 
 
 class Neighbours(NamedTuple):

@@ -10,7 +10,7 @@ from dask_mlfs._blocks.chunks import map_chunks
 from dask_mlfs._blocks.graph import Lazy, call, share
 from dask_mlfs._blocks.run import capacity, compute, persist, require_memory
 from dask_mlfs._blocks.tiles import Tile, collect_tiles, cut_table
-from dask_mlfs._core.arrays.csr import Array
+from dask_mlfs._core.arrays.csr import Array, stack_rows, to_csr
 from dask_mlfs._core.arrays.levels import Levels
 from dask_mlfs._core.arrays.scaling import Scaling
 from dask_mlfs._core.classification.bayes import add_inputs, bayes_weights
@@ -58,7 +58,6 @@ def train_svm(
 ) -> Array:
     """`Linear.weights` of SVM links, each with the objective of scikit-learn's `LinearSVC`."""
     n_features, n_labels = len(profile.sums.columns), len(profile.positives)
-    _require_memory(n_features, n_labels)
     constant = training.positives % training.n_rows == 0
     answers = np.where(training.positives > 0, 1.0, -1.0) * constant
     objective = Objective(n_features, np.full((2, n_labels), cost), answers, 1, chained=True)
@@ -77,24 +76,22 @@ def train_foreign(data: SurveyedData, X: Lazy, Y: Lazy, estimator: Any, dense: b
     )
 
 
-def train_bayes(data: SurveyedData) -> Array:
-    """`Linear.weights` of naive Bayes links, from counts over all rows."""
-    resources, n_labels = capacity(), len(data.positives)
-    _require_memory(data.levels.n_slots, n_labels)
-    weights = np.empty((data.levels.n_slots + 1 + n_labels, n_labels))
+def train_bayes(data: SurveyedData) -> tuple[Array, csr_array]:
+    """`Linear.weights` and `Linear.label_pairs` of naive Bayes links, from counts over all rows."""
+    resources, n_labels, n_inputs = capacity(), len(data.positives), data.levels.n_slots + 1
     chunks = map_chunks(_bayes_rows, data.X, data.Y, share(data.levels))
+    width = n_inputs + n_labels
     tiles = {
-        Tile.array(chunks, partial(add_inputs, labels), len(labels) + 1, len(weights)): labels
-        for labels in cut_table(n_labels, 8 * len(weights), resources)
+        Tile.array(chunks, partial(add_inputs, labels), len(labels) + 1, width): labels
+        for labels in cut_table(n_labels, 8 * width, resources)
     }
+    weights, pairs = np.empty((n_inputs, n_labels)), {}
     for tile, counts in collect_tiles(list(tiles), data.chunk_bytes, resources, "counting"):
-        weights[:, tiles[tile]] = bayes_weights(counts[:-1], counts[-1], tiles[tile], data.levels)
-    return weights
-
-
-def _require_memory(n_inputs: int, n_labels: int) -> None:
-    needed = 16 * (n_inputs + n_labels) * n_labels
-    require_memory(needed, "The chain's weights", "Select fewer features first.", on_workers=True)
+        labels = tiles[tile]
+        weights[:, labels] = bayes_weights(counts[:-1], counts[-1], labels, data.levels)
+        pairs[labels.start] = to_csr(counts[:-1, n_inputs - 1 :])
+    every_row = to_csr(counts[-1:, n_inputs - 1 :])
+    return weights, stack_rows([every_row, *(pairs[start] for start in sorted(pairs))])
 
 
 def _bayes_rows(X: csr_array, Y: csr_array, levels: Levels) -> tuple[csr_array, csr_array]:

@@ -194,3 +194,15 @@ def test_a_late_json_key_that_would_change_the_columns_is_refused(write, key, op
 def test_json_keys_may_change_case_between_records(write):
     path = write('{"body": "x", "tags": ["a"]}\n{"Body": "y", "tags ": ["b"]}', "data.jsonl")
     assert labelled(path, text="body", labels="tags") == [("x", ["a"]), ("y", ["b"])]
+
+
+def test_thousands_of_columns_are_read_like_a_few(write, load):
+    rows = [[f"f{at}" for at in range(2500)], [0, 1.5] * 1250, ["", 7] * 1250, [1, "2e1"] * 1250]
+    labels = ["tags", "a", "b", "a"]
+    content = "\n".join(
+        ",".join(map(str, [*row, tag])) for row, tag in zip(rows, labels, strict=True)
+    )
+    X, _ = load(write(content, "t.csv"), labels="tags")
+    assert X == [[0, 1.5] * 1250, [0, 7] * 1250, [1, 20] * 1250]
+    with pytest.raises(ReadError, match="line 4: column 'f2499' has '2x'"):
+        mlfs.read(write(content.removesuffix("2e1,a") + "2x,a", "t.csv"), labels="tags")

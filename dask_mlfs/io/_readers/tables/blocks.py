@@ -86,9 +86,10 @@ def _features(
             words = pc.utf8_trim_whitespace(cells.strings(columns[name], name))
             coded = pc.if_else(cells.among(words, ("", "?")), None, words).dictionary_encode()
             X[:, at], values[name] = coded.indices.fill_null(NO_VALUE), coded.dictionary.to_pylist()
-        else:
-            numbers = cells.numbers(columns[name], name, roles.notation)
-            X[:, at] = np.where(np.isnan(numbers), roles.missing, numbers)
+    if numeric := {name: columns[name] for name in roles.features if name not in roles.nominal}:
+        numbers = cells.number_columns(numeric, roles.notation)
+        is_numeric = [name in numeric for name in roles.features]
+        X[:, is_numeric] = np.where(np.isnan(numbers), roles.missing, numbers)
     return X, values
 
 

@@ -1,6 +1,7 @@
 """What a column's cells mean, as text, numbers or 0/1 flags. A `BadLine` here counts rows."""
 
 import re
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -62,6 +63,12 @@ def words(column: pa.Array, name: str) -> pa.Array:
     return pc.ascii_lower(pc.utf8_trim_whitespace(strings(column, name)))
 
 
+def all_words(columns: list[pa.Array]) -> pa.Array:
+    """`words` of one column after another."""
+    texts = [each if each.type == pa.large_string() else strings(each, "") for each in columns]
+    return words(pa.concat_arrays(texts), "")
+
+
 def among(cells: pa.Array, values: tuple[str, ...]) -> np.ndarray:
     return pc.is_in(cells, pa.array(values, cells.type)).to_numpy(zero_copy_only=False)
 
@@ -81,6 +88,15 @@ def numbers(column: pa.Array, name: str, notation: Notation) -> np.ndarray:
     if np.isinf(values).any():
         raise bad_cell(column, name, np.isinf(values), "which is infinite in float64")
     return values
+
+
+def number_columns(columns: dict[str, pa.Array], notation: Notation) -> np.ndarray:
+    """(rows, columns) `numbers`. Many short columns of one type take far less time as one."""
+    arrays = list(columns.values())
+    if len({each.type for each in arrays}) == 1:
+        with suppress(BadLine):
+            return numbers(pa.concat_arrays(arrays), "", notation).reshape(len(arrays), -1).T
+    return np.column_stack([numbers(column, name, notation) for name, column in columns.items()])
 
 
 def bad_cell(column: pa.Array, name: str, where: np.ndarray, why: str) -> BadLine:

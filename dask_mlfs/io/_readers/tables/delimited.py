@@ -29,6 +29,7 @@ from dask_mlfs.io._readers.tables.roles import Roles
 from dask_mlfs.io._readers.tables.source import read_tables
 
 _WORTH_SPLITTING = 2**26
+_MANY_COLUMNS, _COLUMN_BYTES = 2000, 400
 _MAY_SPAN_LINES = " (each line was taken for a row)"
 
 
@@ -184,4 +185,9 @@ def _parse_all(
         parse = partial(parser._replace(keeps_empty=not roles.has_labels).parse, roles, columns)
         rest = parser.dialect.rest_of_record if parser.dialect.quoted else None
         bodies.append(Body(file, parse, header_bytes, header_lines, rest))
+    # Each column of a block has a fixed cost, which a few rows would not repay.
+    if (width := len(roles.columns)) > _MANY_COLUMNS:
+        options = options._replace(
+            block_size=max(options.block_size, min(_COLUMN_BYTES * width, _WORTH_SPLITTING // 2))
+        )
     return parse_lines(bodies, options)

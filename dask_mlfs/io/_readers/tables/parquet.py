@@ -25,7 +25,7 @@ from dask_mlfs.io._readers.tables.columns import LABEL_NAMES, TEXT_NAME, is_numb
 from dask_mlfs.io._readers.tables.roles import Roles, given_columns
 from dask_mlfs.io._readers.tables.source import read_tables
 
-_SAMPLE_ROWS = 2000
+_SAMPLE_ROWS, _SAMPLE_CELLS = 2000, 2**20
 _BUFFER_BYTES = 2**20
 
 
@@ -49,7 +49,8 @@ class _Parquet(NamedTuple):
     class_names: dict[str, list[str]]
 
     def sample(self) -> pa.Table:
-        return next(self.batches(self.names, _SAMPLE_ROWS), pa.table({}))
+        n_rows = min(_SAMPLE_ROWS, _SAMPLE_CELLS // len(self.names) + 1)
+        return next(self.batches(self.names, n_rows), pa.table({}))
 
     def batches(self, columns: list[str], n_rows: int) -> Iterator[pa.Table]:
         with _reader(self.file) as reader:

@@ -11,6 +11,7 @@ from dask_mlfs.io._readers.tables.columns import Mismatch
 
 _FLAG_WORDS = (*cells.ONE, *cells.ZERO, *cells.ZERO_BY_DEFAULT, "?")
 _NUMBER = r"^([-+]?[.,]?\d[\d.,]*(e[-+]?\d+)?|true|false)$"
+_PLAIN_NUMBER = r"^[-+]?\d+([.,]\d*)?(e[-+]?\d+)?$"
 _DATE = r"^\d{1,4}[-/.]\d\d?[-/.]\d{1,4}\b"
 _AMOUNT = r"^[-+(\x{2212}\p{Sc}\s]*\d[\d.,'\s\p{Zs}]*[-)%\p{Sc}\s\p{Zs}]*$"
 _PHRASE = r"\S\s+\S|[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{4}"
@@ -28,10 +29,23 @@ class Content(Enum):
     OTHER = auto()  # Identifiers, dates and nested values.
 
 
+def contents_of(columns: dict[str, pa.Array]) -> dict[str, Content]:
+    """`content_of` each. Plain numbers and flags are found together, as there may be thousands."""
+    names = [name for name, column in columns.items() if not _is_opaque(column)]
+    found = {}
+    if names:
+        words = cells.all_words([columns[name] for name in names])
+        is_flag = cells.among(words, (*cells.ONE, *cells.ZERO)).reshape(len(names), -1)
+        is_number = cells.matching(words, _PLAIN_NUMBER).reshape(len(names), -1)
+        is_other = ~cells.among(words, _FLAG_WORDS).reshape(len(names), -1)
+        found = dict.fromkeys(np.compress(is_flag.all(axis=1), names).tolist(), Content.FLAGS)
+        are_numbers = is_number.all(axis=1) & is_other.any(axis=1)
+        found |= dict.fromkeys(np.compress(are_numbers, names).tolist(), Content.NUMBERS)
+    return {name: found.get(name) or content_of(column) for name, column in columns.items()}
+
+
 def content_of(column: pa.Array) -> Content:
-    if pa.types.is_nested(column.type) or pa.types.is_temporal(column.type):
-        return Content.OTHER
-    if pa.types.is_binary(column.type) or pa.types.is_large_binary(column.type):
+    if _is_opaque(column):
         return Content.OTHER
     words = cells.words(column, "")
     if cells.among(words, _FLAG_WORDS).all() and not cells.among(words, cells.MISSING).all():
@@ -55,12 +69,16 @@ def content_of(column: pa.Array) -> Content:
     return Content.PROSE if cells.matching(filled, _PHRASE).mean() >= 0.25 else Content.OTHER
 
 
-def is_nominal(column: pa.Array) -> bool:
-    """Whether the column, as a feature, holds words."""
-    content = content_of(column)
-    if content is Content.FLAGS:
-        return bool(cells.among(cells.words(column, ""), ("yes", "no")).any())
-    return content is not Content.NUMBERS
+def nominal_columns(columns: dict[str, pa.Array]) -> set[str]:
+    """Those that, as features, hold words."""
+    contents = contents_of(columns)
+    nominal = {
+        name for name, own in contents.items() if own not in (Content.FLAGS, Content.NUMBERS)
+    }
+    if flags := [name for name, own in contents.items() if own is Content.FLAGS]:
+        in_words = cells.among(cells.all_words([columns[name] for name in flags]), ("yes", "no"))
+        nominal.update(np.compress(in_words.reshape(len(flags), -1).any(axis=1), flags).tolist())
+    return nominal
 
 
 def is_counter(column: pa.Array) -> bool:
@@ -80,6 +98,8 @@ def notation_of(columns: dict[str, pa.Array], decimal: str | None) -> cells.Nota
     if decimal:
         return cells.Notation(decimal, "," if decimal == "." else ".")
     doubt = None
+    if not columns or not cells.matching(cells.all_words(list(columns.values())), ",").any():
+        return cells.Notation()
     for name, column in columns.items():
         words = cells.words(column, name)
         if cells.matching(words, _DECIMAL_COMMA).any():
@@ -91,3 +111,8 @@ def notation_of(columns: dict[str, pa.Array], decimal: str | None) -> cells.Nota
     if doubt:
         raise Mismatch(f"{doubt.cause}; pass decimal=',' or decimal='.' (--decimal)")
     return cells.Notation()
+
+
+def _is_opaque(column: pa.Array) -> bool:
+    kinds = pa.types.is_nested, pa.types.is_temporal, pa.types.is_binary, pa.types.is_large_binary
+    return any(is_kind(column.type) for is_kind in kinds)

@@ -26,9 +26,9 @@ from dask_mlfs.io._readers.tables.columns import (
 )
 from dask_mlfs.io._readers.tables.profile import (
     Content,
-    content_of,
+    contents_of,
     is_counter,
-    is_nominal,
+    nominal_columns,
     notation_of,
     writes_zero,
 )
@@ -73,12 +73,13 @@ def assign_roles(sample: pa.Table, options: Options, source: str) -> Roles:
     text = text or _usual_text(names, options)
 
     taken = {*text, *features, *ids}
-    free = {name: content_of(column) for name, column in columns.items() if name not in taken}
+    free = contents_of({name: column for name, column in columns.items() if name not in taken})
     named, field = _named_labels(names, options, taken)
     labels = named or _plain_labels(free, bool(text), options)
-    if both := [name for name in labels if name in text + features]:
+    if both := sorted(set(labels) & {*text, *features}):
         raise Mismatch(f"{show(both)} cannot be both labels and what they are learned from")
-    free = {name: content for name, content in free.items() if name not in labels}
+    for name in labels:
+        free.pop(name, None)
     # Other columns do not stand in for those that were asked for.
     if options.skips_labels or (options.labels is not None and not named):
         labels = []
@@ -128,7 +129,7 @@ def _usual_text(names: list[str], options: Options) -> list[str]:
 
 def _name_labels(columns: dict[str, pa.Array], separator: str | None) -> bool:
     """Whether the columns hold the names of labels, and are not one label each."""
-    contents = {name: content_of(column) for name, column in columns.items()}
+    contents = contents_of(columns)
     if separator is not None:
         return len(columns) == 1 or not set(contents.values()) <= {Content.FLAGS, Content.TICKS}
     if len(columns) == 1:
@@ -137,6 +138,8 @@ def _name_labels(columns: dict[str, pa.Array], separator: str | None) -> bool:
         return content is not Content.FLAGS and not is_ticked
     if any(pa.types.is_nested(column.type) for column in columns.values()):
         return True
+    if Content.FLAGS in contents.values():
+        return False
     words = [cells.words(column, name).to_pylist() for name, column in columns.items()]
     filled = [name for name, own in zip(columns, words, strict=True) if any(own)]
     # Slots such as tag1, tag2 and tag3 give a row each name once. Flags repeat theirs.
@@ -286,11 +289,8 @@ def _nominal(features: dict[str, pa.Array], options: Options) -> list[str]:
     if nested := [name for name, column in features.items() if pa.types.is_nested(column.type)]:
         raise Mismatch(f"{show(nested)} holds nested values; a feature needs a column of its own")
     known = known_columns(options)
-    return [
-        name
-        for name, column in features.items()
-        if (known[name] if name in known else is_nominal(column))
-    ]
+    nominal = nominal_columns(features)
+    return [name for name in features if known.get(name, name in nominal)]
 
 
 def given_columns(options: Options) -> list[Column]:
