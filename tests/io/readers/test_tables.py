@@ -206,3 +206,25 @@ def test_thousands_of_columns_are_read_like_a_few(write, load):
     assert X == [[0, 1.5] * 1250, [0, 7] * 1250, [1, 20] * 1250]
     with pytest.raises(ReadError, match="line 4: column 'f2499' has '2x'"):
         mlfs.read(write(content.removesuffix("2e1,a") + "2x,a", "t.csv"), labels="tags")
+
+
+@pytest.mark.parametrize("suffix", ["csv", "jsonl", "parquet"])
+def test_many_small_files_make_few_chunks(tmp_path, suffix):
+    rows = [(f"row {at}", ["ab"[at % 2]]) for at in range(40)]
+    for at, (text, [label]) in enumerate(rows):
+        path, record = tmp_path / f"{at}.{suffix}", {"text": text, "labels": label}
+        path.write_text(f"text,labels\n{text},{label}" if suffix == "csv" else json.dumps(record))
+        if suffix == "parquet":
+            pq.write_table(pa.Table.from_pylist([record]), path)
+    assert labelled(tmp_path) == rows
+    assert mlfs.read(tmp_path).X.numblocks == (1,)
+
+
+@pytest.mark.parametrize(
+    ("bad", "message"), [("a,b,c", "expected 2 cells"), ('a,"b', "a quote is not")]
+)
+def test_a_fault_among_small_files_names_its_own(write, tmp_path, bad, message):
+    for at, row in enumerate(["a,b", bad, 'a",b']):
+        write(f"text,labels\nx,b\n{row}\n", f"{at}.csv")
+    with pytest.raises(ReadError, match=rf"1\.csv, line 3: {message}"):
+        mlfs.read(tmp_path)

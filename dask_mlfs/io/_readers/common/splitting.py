@@ -1,6 +1,10 @@
 """Cutting the rows of files into pieces of whole lines."""
 
+import codecs
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import accumulate, groupby
+from operator import attrgetter
 from typing import NamedTuple
 
 from dask_mlfs._blocks.graph import Lazy, call, share
@@ -58,7 +62,22 @@ class ByteRange(NamedTuple):
         return KnownLines(self.file, newlines + 2 if self.start else 1).locate(bad)
 
 
-Origin = KnownLines | KnownRows | ByteRange
+class JoinedFiles(NamedTuple):
+    """The origin of a piece that is the rows of several small files, one after another."""
+
+    origins: list[KnownLines]
+    first_lines: list[int]
+
+    @property
+    def file(self) -> File:
+        return self.origins[0].file
+
+    def locate(self, bad: BadLine) -> ReadError:
+        at = bisect_right(self.first_lines, bad.line) - 1
+        return self.origins[at].locate(BadLine(bad.line - self.first_lines[at], bad.cause))
+
+
+Origin = KnownLines | KnownRows | ByteRange | JoinedFiles
 
 
 class Piece(NamedTuple):
@@ -71,6 +90,8 @@ class Piece(NamedTuple):
 
 class Body(NamedTuple):
     """The lines below a file's header, if it has one. `parse` takes any run of them.
+
+    Small files that have the same `parse` are parsed together.
 
     Where a record may span lines, `rest_of_record` is given some lines and a source of more, and
     returns those that finish the last record. Such a file cannot be cut by bytes.
@@ -91,7 +112,8 @@ def cut_lines(bodies: Sequence[Body], block_size: int) -> Iterable[Piece]:
         if sum(sizes) > FEW_BLOCKS * block_size:
             ranges = (_ranges(*each, block_size) for each in zip(bodies, sizes, strict=True))
             return [piece for pieces in ranges for piece in pieces]
-    return (piece for body in bodies for piece in _stream(body, block_size))
+    runs = groupby(bodies, attrgetter("parse"))
+    return (piece for parse, run in runs for piece in _stream(share(parse), run, block_size))
 
 
 def _ranges(body: Body, size: int, block_size: int) -> Iterator[Piece]:
@@ -101,15 +123,42 @@ def _ranges(body: Body, size: int, block_size: int) -> Iterator[Piece]:
         yield Piece(parse, call(origin.read), origin)
 
 
-def _stream(body: Body, block_size: int) -> Iterator[Piece]:
-    file, parse, line = body.file, share(body.parse), body.header_lines + 1
+def _stream(parse: Lazy, bodies: Iterable[Body], block_size: int) -> Iterator[Piece]:
+    texts: list[bytes] = []
+    origins: list[KnownLines] = []
+    size = 0
+    for body in bodies:
+        for text, origin in _read_blocks(body, block_size):
+            if texts and size + len(text) > block_size:
+                yield _joined(parse, texts, origins)
+                texts, origins, size = [], [], 0
+            texts.append(text)
+            origins.append(origin)
+            size += len(text)
+        # A quote that one file leaves open must not be closed by the next.
+        if body.rest_of_record and body.rest_of_record(texts[-1], iter([b"\n"])):
+            size = block_size + 1
+    yield _joined(parse, texts, origins)
+
+
+def _read_blocks(body: Body, block_size: int) -> Iterator[tuple[bytes, KnownLines]]:
+    file, line = body.file, body.header_lines + 1
     with file.open() as stream:
         stream.read(body.header_bytes)  # Not every stream can seek.
         while True:
             text = stream.read(block_size - 1) + file.read_line(stream)
             if body.rest_of_record:
                 text += body.rest_of_record(text, file.lines(stream))
-            yield Piece(parse, share(text), KnownLines(file, line))
+            yield text, KnownLines(file, line)
             line += text.count(b"\n")
             if not stream.peek(1):
                 return
+
+
+def _joined(parse: Lazy, texts: list[bytes], origins: list[KnownLines]) -> Piece:
+    if len(texts) == 1:
+        return Piece(parse, share(texts[0]), origins[0])
+    texts = [text.removeprefix(codecs.BOM_UTF8) for text in texts]
+    texts = [text if text.endswith(b"\n") or not text else text + b"\n" for text in texts]
+    first_lines = [0, *accumulate(text.count(b"\n") for text in texts[:-1])]
+    return Piece(parse, share(b"".join(texts)), JoinedFiles(origins, first_lines))

@@ -11,7 +11,9 @@ import pyarrow.compute as pc
 from scipy.sparse import csr_array, issparse
 
 from dask_mlfs._blocks.arrays import to_array
+from dask_mlfs._blocks.chunks import Chunks
 from dask_mlfs._blocks.graph import call, share
+from dask_mlfs._blocks.tiles import pack
 from dask_mlfs.io._dataset import Dataset
 from dask_mlfs.io._errors import ReadError
 from dask_mlfs.io._readers.common.interface import Block
@@ -20,6 +22,8 @@ from dask_mlfs.io._readers.common.parsing import Part
 Kind = Literal["sparse", "dense", "text"]
 Getter = Callable[[Block], Any]
 
+_MANY_FILES, _FEW_CELLS, _DOCUMENT_CELLS = 32, 2**18, 256
+"""The chunks of many small files are joined, because each costs every later pass some time."""
 _NO_LABELS = csr_array((0, 0), dtype=np.int8)
 _NO_STRINGS = np.empty(0, object)
 
@@ -38,11 +42,21 @@ def stack_blocks(
     with shifted indices. Here, matrices are widened and lists of names are looked up.
     """
     parts = [part for part in parts if part.n_rows] or parts[:1]
-    lengths = [part.n_rows for part in parts]
+    lengths = own_lengths = [part.n_rows for part in parts]
+    if len({part.origin.file.path for part in parts}) > _MANY_FILES:
+        lengths = list(
+            map(
+                sum,
+                pack(
+                    own_lengths, own_lengths, _FEW_CELLS // (len(feature_names) + _DOCUMENT_CELLS)
+                ),
+            )
+        )
 
     def stack(convert: Callable[..., Any], get: Getter, *args: Any, meta: Any, width: Any) -> Any:
         shared = [share(each) for each in (get, *args)]
-        return to_array([call(convert, p.block, *shared) for p in parts], lengths, meta, width)
+        chunks = Chunks([call(convert, part.block, *shared) for part in parts], own_lengths)
+        return to_array(chunks.recut(lengths).parts, lengths, meta, width)
 
     if kind == "text":
         X = stack(_strings, features, meta=_NO_STRINGS, width=None)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -181,8 +181,10 @@ def _parse_all(
     sheets: list[tuple[_Sheet, list[str]]], roles: Roles, options: Options
 ) -> list[Part]:
     bodies = []
+    parses: dict[Any, Any] = {}
     for (file, parser, header_bytes, header_lines), columns in sheets:
         parse = partial(parser._replace(keeps_empty=not roles.has_labels).parse, roles, columns)
+        parse = parses.setdefault((*parser.names, parser.dialect, parser.by_lines), parse)
         rest = parser.dialect.rest_of_record if parser.dialect.quoted else None
         bodies.append(Body(file, parse, header_bytes, header_lines, rest))
     # Each column of a block has a fixed cost, which a few rows would not repay.

@@ -118,9 +118,11 @@ def _parse_all(
     tables: list[tuple[_Records, list[str]]], roles: Roles, options: Options
 ) -> list[Part]:
     bodies, telling = [], _telling_keys(roles, options)
+    parses: dict[Any, Any] = {}
     for table, columns in tables:
         schema = pa.schema(table.schema.field(name) for name in columns)
         parse = partial(_parse, roles, schema, frozenset(table.names), telling)
+        parse = parses.setdefault((schema, *table.names), parse)
         bodies.append(Body(table.file, parse, table.mark_bytes))
     return parse_lines(bodies, options)
 
