@@ -33,7 +33,7 @@ from dask_mlfs._core.selection.tables import (
 from dask_mlfs._passes.partitions import Partitioned
 from dask_mlfs._passes.survey import SurveyedData
 
-_COST_OF_A_PAIR, _COST_OF_ZEROS = 40, 4
+_COST_OF_A_PAIR, _COST_OF_ZEROS = 28, 4
 """In cells of a dense table. Reading a byte of the data once more costs about one."""
 _BYTES_PER_PAIR = 60
 
