@@ -39,6 +39,9 @@ from .selection import fit_together as fit_together
 from .selection import make_selector as make_selector
 from .selection import partition as partition
 from .selection import score_features as score_features
+from .tagging import describe_model as describe_model
+from .tagging import explain as explain
+from .tagging import keywords as keywords
 from .tagging import make_vectorizer as make_vectorizer
 from .tagging import reduce as reduce
 from .tagging import tag as tag

@@ -49,6 +49,19 @@ def restore(chunk: Matrix, container: type) -> Any:
     return scipy.sparse.csr_matrix(chunk) if issubclass(container, scipy.sparse.spmatrix) else chunk
 
 
+def to_frame(X: scipy.sparse.csr_array, names: np.ndarray, library: str, index: Any) -> Any:
+    """A "pandas" frame of sparse columns, or else one of Polars, which has no such columns."""
+    if library == "polars":
+        import polars as pl
+
+        return pl.DataFrame(X.toarray(), names.tolist(), orient="row")
+    import pandas as pd
+
+    frame = pd.DataFrame.sparse.from_spmatrix(X, index, names)
+    # pandas takes NaN for the value that a sparse column of floats leaves out.
+    return frame.fillna(0).astype(pd.SparseDtype(X.dtype, 0)) if X.dtype.kind == "f" else frame
+
+
 def in_order(data: Any, names: Iterable[Any]) -> Any:
     """A frame whose columns are `names` in another order, put in that order. Else `data` itself."""
     columns = {str(column): column for column in getattr(data, "columns", ())}

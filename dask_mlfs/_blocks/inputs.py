@@ -17,11 +17,13 @@ from dask_mlfs._blocks.names import Names, as_array, named, names_of
 from dask_mlfs._blocks.run import capacity, compute, persist
 from dask_mlfs._blocks.shuffles import repeatable_shuffles, require_repeatable
 from dask_mlfs._core.arrays.cleaning import (
+    LISTS,
     clean_features,
     clean_labels,
     clean_weights,
-    count_classes,
+    count_classes_or_tags,
     indicate_classes,
+    indicate_tags,
 )
 from dask_mlfs._core.arrays.csr import Array, Matrix, slice_rows, stack_rows
 
@@ -117,18 +119,18 @@ def open_texts(X: Any) -> Source:
     return source
 
 
-def open_labels(Y: Any) -> LabelSource:
-    """Y as checked chunks of label indicators."""
+def open_labels(Y: Any, known: Array | None = None) -> LabelSource:
+    """Y as checked chunks of label indicators. Lists of tags get the `known` columns, if given."""
     if Y is None:
         raise ValueError("Fitting requires y to be passed, but the target y is None.")
-    source = open_rows(Y)
+    source = open_rows(_as_rows_of_tags(Y))
     require_repeatable(source.chunks, "Y")
     if source.width == 1 and not source.lazy and _holds_classes(column := to_plain(Y)):
         from sklearn.utils import column_or_1d
 
         source = open_rows(column_or_1d(column, warn=True))
     if source.width is None:
-        return _open_classes(source.chunks, source.empty.dtype)
+        return _open_classes(source.chunks, source.empty.dtype, known)
     if not 1 <= source.width <= MAX_LABELS:
         raise ValueError(f"Y has {source.width:,} labels, and needs from 1 to {MAX_LABELS:,}.")
     names = getattr(Y, "columns", source.names.columns)
@@ -137,6 +139,18 @@ def open_labels(Y: Any) -> LabelSource:
     return LabelSource(
         _checked(clean_labels, source), as_array(list(names)), None, dtype, source.names.read_from
     )
+
+
+def as_indicators(Y: Any) -> Any:
+    """Lists of tags as a matrix that carries their names, so that any rows have all the columns."""
+    source = open_rows(_as_rows_of_tags(Y))
+    if source.width is not None or source.empty.dtype != object:
+        return Y
+    labels = open_labels(Y)
+    if labels.classes is not None:
+        return Y
+    empty = csr_array((0, len(labels.names)), dtype=np.int8)
+    return deliver(labels.chunks, source, empty, Names(labels.names))
 
 
 def open_weights(weights: Any, X: Chunks) -> Chunks:
@@ -214,13 +228,37 @@ def _cut(whole: Matrix) -> Chunks:
     return Chunks(parts, np.diff(bounds).tolist())
 
 
+def _as_rows_of_tags(Y: Any) -> Any:
+    """NumPy would take lists of tags that happen to be of one length for a matrix."""
+    rows = Y if isinstance(Y, list | tuple) else ()
+    is_listed = len(rows) and isinstance(rows[0], list | tuple)
+    are_names = is_listed and (not rows[0] or isinstance(rows[0][0], str))
+    return np.fromiter(Y, object) if are_names else Y
+
+
 def _holds_classes(column: Matrix) -> bool:
     return not issparse(column) and not set(column.ravel().tolist()) <= {-1, 0, 1}
 
 
-def _open_classes(y: Chunks, dtype: np.dtype[Any]) -> LabelSource:
-    tally = Reduction(count_classes, lambda parts: sum(parts, Counter()))
+def _open_classes(y: Chunks, dtype: np.dtype[Any], known: Array | None) -> LabelSource:
+    tally = Reduction(count_classes_or_tags, lambda parts: sum(parts, Counter()))
     [counts] = compute([map_reduce(tally, y, y.positions())], "finding classes")
+    if counts.pop(LISTS, 0):
+        names = (
+            as_array(sorted(counts, key=lambda tag: (isinstance(tag, str), tag)))
+            if known is None
+            else known
+        )
+        if not len(names):
+            raise ValueError("No row of y has a tag.")
+        return LabelSource(
+            map_chunks(indicate_tags, y, share(names)), names, None, np.dtype(np.int8)
+        )
+    if any(isinstance(each, str) and each.startswith(("['", '["')) for each in counts):
+        raise ValueError(
+            "y holds lists that were turned into text, as Dask does to a frame's lists. "
+            "Give the frame to mlfs.read, which parses them."
+        )
     if len({isinstance(each, str) for each in counts}) > 1:
         raise ValueError("y mixes text and numbers as classes. Use one or the other.")
     columns = classes = np.array(sorted(counts), dtype)

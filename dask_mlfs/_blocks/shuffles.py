@@ -11,7 +11,7 @@ import dask
 from dask.utils import get_default_shuffle_method
 
 from dask_mlfs._blocks.chunks import Chunks
-from dask_mlfs._blocks.graph import graph_of
+from dask_mlfs._blocks.graph import Lazy, graph_of
 from dask_mlfs._blocks.internals import shuffles_on_disk
 
 
@@ -20,6 +20,14 @@ def repeatable_shuffles() -> AbstractContextManager[Any]:
     if get_default_shuffle_method() != "disk":
         return nullcontext()
     return dask.config.set({"dataframe.shuffle.method": "tasks"})
+
+
+def frame_partitions(frame: Any) -> Chunks:
+    """The partitions of a Dask frame or series, as pandas holds them."""
+    with repeatable_shuffles():
+        delayed = frame.to_delayed(optimize_graph=False)
+    graph = dict(delayed[0].dask)
+    return Chunks([Lazy(each.key, graph) for each in delayed])
 
 
 def require_repeatable(chunks: Chunks, name: str) -> None:

@@ -1,13 +1,17 @@
 """Some rows of the data, marked where they lie, and the stratified folds that mark them."""
 
+from itertools import compress
 from operator import getitem
 from typing import Any, NamedTuple
 
+import dask
 import numpy as np
 
 from dask_mlfs._blocks.chunks import Chunks, listed, map_chunks, n_rows
-from dask_mlfs._blocks.inputs import Source, aligned, deliver_rows
+from dask_mlfs._blocks.graph import graph_of
+from dask_mlfs._blocks.inputs import Source, aligned, deliver_rows, open_rows
 from dask_mlfs._blocks.run import compute, persist
+from dask_mlfs._blocks.shuffles import frame_partitions
 from dask_mlfs._passes.survey import Strata, count_positives, survey_strata
 
 
@@ -32,6 +36,30 @@ class Subset(NamedTuple):
         return Subset(map_chunks(np.logical_not, self.masks), sizes.tolist())
 
 
+def take(data: Any, rows: Subset) -> Any:
+    """Some rows of a user's input, as the kind of thing that it was."""
+    is_frame = hasattr(data, "columns") or hasattr(data, "to_frame")
+    if not is_frame and not isinstance(data, list | tuple):
+        return rows.take(open_rows(data))
+    if dask.is_dask_collection(data):
+        return _take_from_dask_frame(data, rows)
+    mask = np.concatenate(compute(rows.masks.parts, "marking rows"))
+    if isinstance(data, list | tuple):
+        return list(compress(data, mask))
+    return data[mask] if hasattr(data, "iloc") else data.filter(mask)
+
+
+def _take_from_dask_frame(frame: Any, rows: Subset) -> Any:
+    import dask.dataframe as dd
+    from dask.delayed import Delayed
+
+    partitions = frame_partitions(frame)
+    _, masks = aligned(partitions, rows.masks)
+    taken = map_chunks(getitem, partitions, masks).parts
+    graph = graph_of(taken)
+    return dd.from_delayed([Delayed(each.key, graph) for each in taken], meta=frame._meta)
+
+
 def mark(masks: Chunks) -> Subset:
     """Compute the masks once. On a cluster they stay with the workers."""
     masks = masks._replace(parts=persist(masks.parts, "marking rows"))
@@ -39,11 +67,11 @@ def mark(masks: Chunks) -> Subset:
     return Subset(masks, list(map(int, sizes)))
 
 
-def assign_folds(Y: Chunks, n_folds: int, seed: int) -> Chunks:
+def assign_folds(Y: Chunks, n_folds: int, seed: int, least_rows: int = 0) -> Chunks:
     """The fold of each row, from the indicators Y alone, and the same for any chunking."""
     wanted = [survey_strata(Y, count_positives(Y)), listed(map_chunks(n_rows, Y))]
     strata, lengths = compute(wanted, "finding strata")
-    if sum(lengths) < n_folds:
+    if sum(lengths) < (least_rows or n_folds):
         raise ValueError(f"Cannot make {n_folds} folds of {sum(lengths)} sample(s).")
     return Strata(Y._replace(lengths=lengths), *strata).assign_partitions(n_folds, seed)
 

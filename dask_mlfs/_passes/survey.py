@@ -20,7 +20,7 @@ from dask_mlfs._blocks.inputs import LabelSource, Source, require_same_rows
 from dask_mlfs._blocks.run import capacity, compute
 from dask_mlfs._blocks.tiles import pack, tile_budget
 from dask_mlfs._core.arrays.columns import Columns, describe_columns, join_columns, merge_columns
-from dask_mlfs._core.arrays.csr import Array, take_columns, to_csr
+from dask_mlfs._core.arrays.csr import Array, renumber_columns, take_columns, to_csr
 from dask_mlfs._core.arrays.distinct import Distinct, distinct_rows, merge_distinct
 from dask_mlfs._core.arrays.levels import QUANTILE_SAMPLE, Levels, find_levels, unbinned
 from dask_mlfs._core.arrays.strata import (
@@ -72,6 +72,8 @@ class SurveyedData(NamedTuple):
     """What later passes found, for the selectors that share this data."""
     for_tagger: bool = False
     """Whether the features are terms for a classifier, which too few hurt more than too many."""
+    included: Array = np.empty(0, int)
+    """The features that must be selected."""
 
     @property
     def n_rows(self) -> int:
@@ -92,8 +94,20 @@ class SurveyedData(NamedTuple):
             columns=columns,
             sample=sample,
             levels=find_levels(columns, sample),
+            included=features.searchsorted(self.included),
             memo={},
         )
+
+    def without(self, features: Array) -> "SurveyedData":
+        """The same rows with some `features` 0 in all of them. It takes no read."""
+        if not len(features):
+            return self
+        is_kept = np.isin(np.arange(self.n_features), features, invert=True)
+        columns = Columns(self.n_rows, *(field * is_kept for field in self.columns[1:]))
+        position = share(np.where(is_kept, np.arange(self.n_features, dtype=np.int32), -1))
+        X = map_chunks(renumber_columns, self.X, position, self.n_features)
+        levels = find_levels(columns, self.sample) if self.sample else unbinned(columns)
+        return self._replace(X=X, columns=columns, levels=levels, memo={})
 
     def with_labels(self, labels: Array) -> "SurveyedData":
         """The same rows with only some `labels`, which are ascending. It takes no read."""

@@ -78,6 +78,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
     classes_ : ndarray
         The classes of a 1-D y, or else 0 to L - 1. Scikit-learn would take one or two labels for a
         binary problem, so each of those has a row of [0, 1].
+    n_samples_ : int
+        The training rows.
     label_names_ : ndarray of shape (L,)
     label_counts_ : ndarray of shape (L,)
         The training rows that have each label. A label with none is never predicted.
@@ -100,7 +102,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
         Parameters
         ----------
         X : array, sparse matrix or frame, in memory or in Dask, of shape (N, M)
-        y : the same, of shape (N, L) with 0/1 or -1/+1, or of shape (N,) with classes
+        y : the same, of shape (N, L) with 0/1 or -1/+1, or of shape (N,) with classes or lists of
+        tags
         """
         return self._fit_and_tune(self._open(X, y), draw_seed(self.random_state))
 
@@ -201,7 +204,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
             label_classes(len(labels.names)) if labels.classes is None else labels.classes
         )
         keep_label_names(self, labels)
-        self.label_counts_ = training.positives
+        self.label_counts_, self.n_samples_ = training.positives, training.n_rows
         self.label_dtype_ = labels.dtype.str
         self.at_least_one_, self.needs_a_term_ = False, training.is_text
         fit = self._fit(training, seed)
@@ -244,7 +247,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def _open_known(self, y: Any) -> LabelSource:
         """Other rows' labels, in the columns of the fit."""
-        labels = open_labels(in_order(y, self.label_names_))
+        known = self.label_names_ if self.multilabel_ else None
+        labels = open_labels(in_order(y, self.label_names_), known)
         if self.multilabel_ and labels.classes is None and len(labels.names) == len(self.classes_):
             return labels
         if (

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.sparse import csc_array, csr_array
 from sklearn.utils.validation import check_is_fitted
 
+from dask_mlfs._blocks.chunks import Chunks
 from dask_mlfs._blocks.estimator import check_number, check_option, draw_seed
 from dask_mlfs._blocks.inputs import open_weights
 from dask_mlfs._core.arrays.csr import Array, Matrix, row_ids, wrap_csr
@@ -15,9 +16,11 @@ from dask_mlfs._core.classification.calibration import Calibration, calibrate, t
 from dask_mlfs._core.classification.decisions import NO_SCORE, SURE, Ranked, empty_rows
 from dask_mlfs._core.classification.linear import LinearModel
 from dask_mlfs._core.classification.svm import Objective, Pruning
+from dask_mlfs._core.classification.thresholds import threshold_for_precision
 from dask_mlfs._passes.classification.held_out import choose_held_out, rank_rows
 from dask_mlfs._passes.classification.linear import Profile, profile_rows, standardize, train_linear
 from dask_mlfs._passes.classification.training import Training
+from dask_mlfs._passes.subsets import Subset
 from dask_mlfs.classification._base import Classifier, Fit
 
 _USUAL_COST = 0.25
@@ -47,6 +50,9 @@ class LinearClassifier(Classifier):
     thresholds : {"tuned", "plain"}
         "tuned" sets one for each label, for the best mean of micro- and macro-F1 on the held-out
         rows. "plain" is a probability of a half. Of 1-D classes, the likeliest is always predicted.
+    precision : float, optional
+        In place of `thresholds`, give as many tags as possible while this share of them is right.
+        A row may then get none. More rows are held out for it: a quarter, up to 20,000.
     scale : {"auto", "rows", "features", "none"}
         "rows" scales each row to length 1, as suits text, and gives an empty row no label.
         "features" standardizes each feature. "auto" is "rows" for features that are like terms:
@@ -64,6 +70,8 @@ class LinearClassifier(Classifier):
     unit_rows_ : bool
     calibration_curve_ : ndarray of shape (2, knots)
         Decision values, and the log-odds that they stand for.
+    expected_recall_ : float
+        With `precision`, the share of the held-out rows' labels that passed the threshold.
     n_held_out_ : int
         The rows that calibrated the scores. Under about 150 rows there are none, and the log-odds
         are four times the SVM's margin.
@@ -90,12 +98,14 @@ class LinearClassifier(Classifier):
         C: float | Literal["auto"] = "auto",
         thresholds: Literal["tuned", "plain"] = "tuned",
         *,
+        precision: float | None = None,
         scale: Literal["auto", "rows", "features", "none"] = "auto",
         balance: float = 0.3,
         random_state: Any = 0,
     ) -> None:
         self.C = C
         self.thresholds = thresholds
+        self.precision = precision
         self.scale = scale
         self.balance = balance
         self.random_state = random_state
@@ -136,8 +146,14 @@ class LinearClassifier(Classifier):
             check_number(self.C, 'C, unless "auto",', 1e-12, 1e12)
         check_option(self.scale, "scale", ("auto", "rows", "features", "none"))
         check_number(self.balance, "balance", 0, 1)
+        if self.precision is not None:
+            check_number(self.precision, "precision", 0.01, 0.999)
 
     def _fit(self, training: Training, seed: int) -> Fit:
+        if self.precision and not self.multilabel_:
+            raise ValueError(
+                "precision needs labels. Of 1-D classes, the likeliest is always predicted."
+            )
         if training.pilot:
             rows = training.pilot
             assert rows.held_out is not None
@@ -145,7 +161,7 @@ class LinearClassifier(Classifier):
             [last], profile = self._solve(training._replace(held_out=None))
         else:
             rows = training._replace(
-                held_out=training.held_out or choose_held_out(training.X, seed)
+                held_out=training.held_out or self._choose_held_out(training.X, seed)
             )
             models, profile = self._solve(rows)
             first, last = models[0], models[-1]
@@ -156,6 +172,11 @@ class LinearClassifier(Classifier):
         self.n_held_out_ = sum(rows.held_out.sizes) if rows.held_out else 0
         if rows.held_out:
             calibration, scores = self._calibrate(first, rows.only(rows.held_out), profile)
+        elif self.precision:
+            raise ValueError(
+                f"precision is set on held-out rows, and {training.n_rows} rows are too few to "
+                "hold any out."
+            )
         self._keep_model(last, calibration)
         return Fit(0.5, scores)
 
@@ -221,7 +242,18 @@ class LinearClassifier(Classifier):
         """Rows that were too few to hold out are too few to tune on."""
 
     def _tunes(self, training: Training) -> bool:
-        return self.thresholds == "tuned" and self.multilabel_
+        return (self.thresholds == "tuned" or bool(self.precision)) and self.multilabel_
+
+    def _choose_held_out(self, X: Chunks, seed: int) -> Subset | None:
+        return choose_held_out(X, seed, generously=bool(self.precision))
+
+    def _set_thresholds(self, held_out: Ranked) -> None:
+        if self.precision:
+            threshold, self.expected_recall_ = threshold_for_precision(held_out, self.precision)
+            self.thresholds_ = np.where(self.label_counts_ > 0, threshold, 1.0)
+            self.at_least_one_ = False
+        else:
+            super()._set_thresholds(held_out)
 
     def _model(self) -> LinearModel:
         return LinearModel(self.weights_, self.intercept_, self.unit_rows_, self.calibration_curve_)

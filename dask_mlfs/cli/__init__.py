@@ -11,12 +11,22 @@ import sys
 import warnings
 from collections.abc import Sequence
 
-from dask_mlfs.cli import compare, describe, evaluate, predict, prepare, select, train, transform
+from dask_mlfs.cli import (
+    compare,
+    describe,
+    evaluate,
+    keywords,
+    predict,
+    prepare,
+    select,
+    train,
+    transform,
+)
 from dask_mlfs.cli._failures import Terminated, unwind_on_sigterm
 from dask_mlfs.cli._scheduler import add_scheduler_options, scheduler
 
 _SIGNALLED = 128
-_VERBS = (describe, select, prepare, transform, train, predict, evaluate, compare)
+_VERBS = (describe, select, keywords, prepare, transform, train, predict, evaluate, compare)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

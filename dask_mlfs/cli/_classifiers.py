@@ -21,7 +21,19 @@ def add_classifier_options(parser: argparse.ArgumentParser) -> None:
         default="tuned",
         help="tuned on held-out rows (the default), or the method's own",
     )
+    parser.add_argument(
+        "--precision",
+        action=FittingOption,
+        type=float,
+        metavar="SHARE",
+        help="give as many tags as possible while this share of them is right, such as 0.95",
+    )
 
 
 def make_classifier(options: argparse.Namespace) -> "mlfs.Classifier":
-    return mlfs.make_classifier(options.classifier, options.thresholds, options.seed)
+    classifier = mlfs.make_classifier(options.classifier, options.thresholds, options.seed)
+    if options.precision is None:
+        return classifier
+    if options.classifier != "linear":
+        raise ValueError("--precision needs calibrated scores, which only --classifier linear has.")
+    return classifier.set_params(precision=options.precision)

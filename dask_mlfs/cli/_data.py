@@ -2,6 +2,7 @@
 
 import argparse
 import inspect
+import json
 import re
 import sys
 from pathlib import Path
@@ -34,6 +35,9 @@ def add_data_options(parser: argparse.ArgumentParser) -> None:
         "last -N; a Mulan XML or .npz file",
     )
     add("--id", metavar="COLUMN", help="the one that identifies each document")
+    add(
+        "--label-names", metavar="FILE", help="CSV or TSV with each label and a name to show for it"
+    )
     add("--fill-absent", action="store_true", help="take those of the model that DATA lacks for 0")
 
     add = parser.add_argument_group("format", "by default, the files tell").add_argument
@@ -48,6 +52,7 @@ def add_data_options(parser: argparse.ArgumentParser) -> None:
     add("--split", choices=("train", "test"), help="the part of a MATLAB file")
     add("--sheet", metavar="NAME", help="that of a workbook, if several have cells")
     add("--encoding", help="such as cp1252 or utf-16; default utf-8")
+    add("--storage-options", type=json.loads, metavar="JSON", help="for fsspec, to read a URL")
     add("--block-size", metavar="SIZE", help="text to a chunk of rows, such as 16MiB")
 
 

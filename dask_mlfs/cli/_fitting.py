@@ -1,9 +1,12 @@
 """Options that steer a fit, and so mean nothing beside a saved model."""
 
 import argparse
+from pathlib import Path
 from typing import Any
 
 import dask_mlfs as mlfs
+
+_ZIPPED_DATA = (".zip", ".npz", ".xlsx", ".xlsm", ".xlsb", ".ods")
 
 
 class FittingOption(argparse.Action):
@@ -29,4 +32,25 @@ class FittingFlag(argparse.BooleanOptionalAction):
 def load_fitted(options: argparse.Namespace) -> Any:
     if flags := getattr(options, "fitting_flags", None):
         raise ValueError(f"A saved model is fitted already, so it takes no {' or '.join(flags)}.")
-    return mlfs.load_model(options.model)
+    return load_model(options)
+
+
+def load_model(options: argparse.Namespace) -> Any:
+    model = mlfs.load_model(options.model, storage_options=options.storage_options)
+    if options.label_names:
+        mlfs.persistence.rename_labels(model, mlfs.io.read_label_names(options.label_names))
+    return model
+
+
+def take_model(options: argparse.Namespace, alone: bool) -> bool:
+    """Move a model from the head of DATA, where it stands `alone` or before the data."""
+    first, *rest = options.data
+    path = Path(first)
+    # A model begins as a ZIP file does, even if it is cut short. So do some kinds of data.
+    if bool(rest) == alone or not path.is_file() or path.suffix.lower() in _ZIPPED_DATA:
+        return False
+    with path.open("rb") as stream:
+        if stream.read(4) != b"PK\x03\x04":
+            return False
+    options.model, options.data = first, rest
+    return True

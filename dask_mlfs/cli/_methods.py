@@ -1,6 +1,7 @@
 """The options that choose a selector."""
 
 import argparse
+from pathlib import Path
 
 import dask_mlfs as mlfs
 from dask_mlfs.cli._fitting import FittingOption
@@ -27,6 +28,9 @@ def add_method_options(parser: argparse.ArgumentParser) -> None:
         type=float,
         help="for --method kruskal without -k: from 0 to 1, higher keeps fewer; default 0.01",
     )
+    for name, must in (("--include", "must"), ("--exclude", "must not")):
+        what = f"terms or columns that {must} be selected, one a line"
+        parser.add_argument(name, action=FittingOption, metavar="FILE", help=what)
     parser.add_argument("--seed", type=int, default=0, help="for every random choice; default 0")
 
 
@@ -37,6 +41,7 @@ def feature_count(text: str) -> int | float | str:
 
 def make_selector(options: argparse.Namespace) -> "mlfs.Selector":
     selector = mlfs.make_selector(options.method, options.k, options.seed)
+    selector.set_params(include=_lines(options.include), exclude=_lines(options.exclude))
     if options.cutoff is None:
         return selector
     if options.method != "kruskal" or options.k != "auto":
@@ -47,6 +52,19 @@ def make_selector(options: argparse.Namespace) -> "mlfs.Selector":
 def make_optional_selector(options: argparse.Namespace) -> "mlfs.Selector | None":
     if options.method != "none":
         return make_selector(options)
-    if options.k != "auto" or options.cutoff is not None:
-        raise ValueError("--method none keeps every feature, so it takes no -k or --cutoff.")
+    if options.k != "auto" or options.cutoff is not None or options.include or options.exclude:
+        raise ValueError(
+            "--method none keeps every feature, so it takes no -k or --cutoff, --include or "
+            "--exclude."
+        )
     return None
+
+
+def _lines(path: str | None) -> list[str] | None:
+    if path is None:
+        return None
+    try:
+        lines = Path(path).read_text("utf-8-sig").splitlines()
+    except UnicodeDecodeError:
+        raise ValueError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    return [" ".join(line.split()) for line in lines if line.strip()]

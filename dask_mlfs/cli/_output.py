@@ -34,7 +34,7 @@ def save_model(options: argparse.Namespace, model: Any) -> None:
     announce(options, f"a model ({', '.join(type(step).__name__ for _, step in model.steps)})")
 
 
-def print_json(result: Mapping[str, Any]) -> None:
+def print_json(result: object) -> None:
     print(json.dumps(result, indent=2, allow_nan=False))
 
 

@@ -1,12 +1,16 @@
-"""Count the rows, features and labels."""
+"""Count the rows, features and labels of data, or say what is in a saved model."""
 
 import argparse
+from typing import Any
 
 import dask_mlfs as mlfs
 from dask_mlfs._markup import show
 from dask_mlfs.cli._data import add_data_options
+from dask_mlfs.cli._fitting import load_fitted, take_model
 from dask_mlfs.cli._output import add_json_option, print_json
 from dask_mlfs.cli._text import add_text_options, read_features
+
+_N_LABELS, _N_FEATURES = 5, 20
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -16,13 +20,25 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
+    is_model = take_model(options, alone=True)
+    facts = mlfs.describe_model(load_fitted(options)) if is_model else _describe_data(options)
+    if options.json:
+        print_json(facts)
+        return
+    counts = facts.pop("label_counts")
+    commonest = sorted(counts, key=lambda name: -(counts[name] or 0))[:_N_LABELS]
+    facts["commonest_labels"] = [
+        f"{name} ({counts[name]})" if counts[name] else name for name in commonest
+    ]
+    if is_model:
+        facts["best_features"] = facts.pop("features")[:_N_FEATURES]
+    for name, value in facts.items():
+        if value not in (None, []):
+            print(f"{name:<21}{show(value)}")
+
+
+def _describe_data(options: argparse.Namespace) -> dict[str, Any]:
     data = read_features(options)
     facts = mlfs.describe(data.X, data.Y)._asdict()
-    counts = dict(zip(data.label_names, facts.pop("label_counts").tolist(), strict=True))
-    if options.json:
-        print_json({**facts, "label_counts": counts})
-        return
-    commonest = sorted(counts, key=counts.__getitem__, reverse=True)[:5]
-    facts["commonest_labels"] = [f"{name} ({counts[name]})" for name in commonest]
-    for name, value in facts.items():
-        print(f"{name:<21}{show(value)}")
+    facts["label_counts"] = dict(zip(data.label_names, facts["label_counts"].tolist(), strict=True))
+    return facts

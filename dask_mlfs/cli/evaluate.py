@@ -1,12 +1,11 @@
 """Measure a saved model on labelled data, or cross-validate what train would fit."""
 
 import argparse
-from pathlib import Path
 
 import dask_mlfs as mlfs
 from dask_mlfs.cli._classifiers import add_classifier_options, make_classifier
 from dask_mlfs.cli._data import add_data_options, read_data
-from dask_mlfs.cli._fitting import load_fitted
+from dask_mlfs.cli._fitting import load_fitted, take_model
 from dask_mlfs.cli._methods import add_method_options, make_optional_selector
 from dask_mlfs.cli._output import (
     add_json_option,
@@ -38,9 +37,8 @@ def run(options: argparse.Namespace) -> None:
     require_free(options)
     if options.output:
         mlfs.io.table_suffix(options.output)
-    first, *rest = options.data
-    if not options.model and rest and _is_model(first):
-        options.model, options.data = first, rest
+    if not options.model:
+        take_model(options, alone=False)
     found = (_test_saved(options) if options.model else _fit_and_test(options)).to_dict()
     table = found["labels" if options.per_label else "summary"]
     if options.output:
@@ -49,15 +47,6 @@ def run(options: argparse.Namespace) -> None:
         print_json(found)
     else:
         print_table(table)
-
-
-def _is_model(location: str) -> bool:
-    """A model begins as a ZIP file does, even if it is cut short. Zipped data is named .zip."""
-    path = Path(location)
-    if not path.is_file() or path.suffix.lower() == ".zip":
-        return False
-    with path.open("rb") as stream:
-        return stream.read(4) == b"PK\x03\x04"
 
 
 def _test_saved(options: argparse.Namespace) -> "mlfs.Evaluation":

@@ -2,9 +2,11 @@
 
 import argparse
 import sys
+from typing import Any
 
 import dask_mlfs as mlfs
 from dask_mlfs.cli._data import add_data_options, read_data
+from dask_mlfs.cli._fitting import load_model
 from dask_mlfs.cli._output import add_json_option, add_output_options, announce, require_free
 from dask_mlfs.cli._scheduler import positive
 
@@ -16,6 +18,9 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         "--top", type=positive, metavar="N", help="the N best labels, whatever their thresholds"
     )
     parser.add_argument("--scores", action="store_true", help="add each given label's score")
+    parser.add_argument(
+        "--explain", action="store_true", help="a row for each term of each tag, with what it added"
+    )
     add_json_option(parser)
     add_output_options(parser, "a .csv, .tsv, .json or .jsonl file; default CSV on stdout")
 
@@ -24,12 +29,25 @@ def run(options: argparse.Namespace) -> None:
     require_free(options)
     if options.output:
         mlfs.io.table_suffix(options.output)
-    model = mlfs.load_model(options.model)
+    model = load_model(options)
     options.labels = False
     data = read_data(options, like=model)
-    tags = mlfs.tag(data, model, top=options.top, scores=options.scores)
+    if options.explain:
+        tags = _explained(data, model, options.top)
+    else:
+        tags = mlfs.tag(data, model, top=options.top, scores=options.scores)
     if options.output:
         mlfs.io.write_batches(tags, options.output, overwrite=options.overwrite)
         announce(options, f"the labels of {data.X.shape[0]:,} rows")
     else:
         mlfs.io.print_batches(tags, sys.stdout, ".json" if options.json else ".csv")
+
+
+def _explained(data: "mlfs.Dataset", model: Any, top: int | None) -> Any:
+    import pyarrow as pa
+
+    table = mlfs.explain(data, model, top=top)
+    table.attrs.clear()
+    if data.ids is not None:
+        table.insert(1, "id", data.ids.compute()[table["row"]])
+    return pa.Table.from_pandas(table, preserve_index=False).to_reader()

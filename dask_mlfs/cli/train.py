@@ -1,6 +1,7 @@
 """Select features, fit a classifier on them, and save both as one model."""
 
 import argparse
+import sys
 
 import dask_mlfs as mlfs
 from dask_mlfs.cli._classifiers import add_classifier_options, make_classifier
@@ -33,6 +34,12 @@ def run(options: argparse.Namespace) -> None:
     data = read_data(options)
     vectorizer = make_vectorizer(options, data, selector)
     save_model(options, mlfs.train(data, vectorizer, selector, classifier))
+    recall = getattr(classifier, "expected_recall_", None)
+    if recall is not None:
+        print(
+            f"At a precision of {options.precision:.1%}, expect a recall of {recall:.1%}.",
+            file=sys.stderr,
+        )
     if options.json:
         print_json(
             {
@@ -41,4 +48,9 @@ def run(options: argparse.Namespace) -> None:
                 "n_selected": classifier.n_features_in_,
                 "n_labels": len(data.label_names),
             }
+            | (
+                {}
+                if recall is None
+                else {"precision": options.precision, "expected_recall": recall}
+            )
         )

@@ -10,7 +10,7 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline, make_pipeline
 
 from dask_mlfs._blocks.estimator import check_option, draw_seed
-from dask_mlfs._blocks.inputs import open_rows
+from dask_mlfs._blocks.inputs import as_indicators, open_rows
 from dask_mlfs._blocks.keep import keep_collection
 from dask_mlfs._core.arrays.csr import Array
 from dask_mlfs.classification import LinearClassifier, make_classifier
@@ -111,6 +111,7 @@ def compare(
     made_by = None
     if isinstance(data := X, Dataset):
         X, Y, feature_names, made_by = data.X, data.Y, data.feature_names, vectorizer_of(data)
+    Y = as_indicators(Y)
     seed = int(random_state) if isinstance(random_state, Integral) else draw_seed(random_state)
     counts, baselines = (
         list({repr(count): count for count in _listed(n_features)}.values()),
@@ -194,7 +195,7 @@ def _by_selection_rows(models: dict[str, Any]) -> list[dict[str, Any]]:
     groups: dict[Any, dict[str, Any]] = defaultdict(dict)
     for name, model in models.items():
         holds_out = isinstance(model, LinearClassifier)
-        groups[model.random_state if holds_out else None][name] = model
+        groups[(model.random_state, bool(model.precision)) if holds_out else None][name] = model
     return list(groups.values())
 
 

@@ -11,7 +11,7 @@ from sklearn.pipeline import Pipeline
 
 from dask_mlfs._blocks.chunks import map_chunks
 from dask_mlfs._blocks.graph import share
-from dask_mlfs._blocks.inputs import deliver, open_labels, open_rows
+from dask_mlfs._blocks.inputs import as_indicators, deliver, open_labels, open_rows
 from dask_mlfs._blocks.steps import space_of, steps_of
 from dask_mlfs._markup import first_names, html_table
 from dask_mlfs.evaluation._comparison import records
@@ -119,6 +119,7 @@ def evaluate(
             test = align_labels(_like_training(test, data), data.label_names, "the test data")
     if isinstance(test, Dataset):
         test = test.X, with_unseen_labels(test).Y
+    Y, test = as_indicators(Y), test and (test[0], as_indicators(test[1]))
     require_classifier(model, X)
     names = column_names(Y, label_names, "y").tolist()
     if len(set(names)) < len(names):

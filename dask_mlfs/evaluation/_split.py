@@ -1,24 +1,27 @@
 """Stratified folds for multi-label data, as indices or as lazy arrays."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from fractions import Fraction
 from typing import Any, ClassVar
 
 import numpy as np
 from scipy.sparse import csr_array
 from sklearn.model_selection import BaseCrossValidator
 
-from dask_mlfs._blocks.chunks import Chunks
-from dask_mlfs._blocks.estimator import check_count, draw_seed
+from dask_mlfs._blocks.chunks import Chunks, map_chunks
+from dask_mlfs._blocks.estimator import check_count, check_number, draw_seed
 from dask_mlfs._blocks.inputs import (
     aligned,
-    deliver_rows,
     open_labels,
     open_rows,
     require_same_rows,
 )
 from dask_mlfs._blocks.run import compute
 from dask_mlfs._core.arrays.csr import Array, stack_rows
-from dask_mlfs._passes.subsets import assign_folds, hold_out
+from dask_mlfs._passes.subsets import Subset, assign_folds, mark, take
+from dask_mlfs.io import Dataset
+from dask_mlfs.io._align import with_unseen_labels
 
 
 class MultilabelStratifiedKFold(BaseCrossValidator):
@@ -81,43 +84,69 @@ def _by_group(y: Any, groups: Any) -> tuple[csr_array, Array]:
 
 
 def train_test_split(
-    X: Any, Y: Any, *, n_splits: int = 5, fold: int = 0, random_state: Any = 0
-) -> tuple[Any, Any, Any, Any]:
-    """One fold of `MultilabelStratifiedKFold` as Dask arrays. No rows or indices are gathered.
+    X: Any,
+    Y: Any = None,
+    *,
+    test_size: float | None = None,
+    n_splits: int = 5,
+    fold: int = 0,
+    random_state: Any = 0,
+) -> tuple[Any, ...]:
+    """Training and test rows that share out rare labels evenly, of the kind that they came in.
 
     Parameters
     ----------
-    X, Y : array, sparse matrix or frame, in memory or in Dask
-        X may be text. It is read here only if its row counts are unknown.
-    n_splits : int
-        One row in `n_splits` is a test row.
-    fold : int
-        Which fold, from 0, is the test set.
+    X, Y : list, array, sparse matrix or frame, in memory or in Dask; or a Dataset alone
+        X may be text. Dask input gives lazy output, and no rows or indices are gathered.
+    test_size : float, optional
+        The share of the rows to test on, to the nearest hundredth.
+    n_splits, fold : int
+        Without `test_size`, the test rows are this `fold`, from 0, of `MultilabelStratifiedKFold`.
     random_state : int, RandomState or None
 
     Returns
     -------
-    X_train, X_test, Y_train, Y_test : Dask arrays with known row counts, in the order of the data
+    X_train, X_test, Y_train, Y_test, in the order of the data; or a training and a test Dataset
 
     Examples
     --------
     >>> import dask_mlfs as mlfs
     >>> texts, y = ["oil", "gas", "corn", "rice"], ["fuel", "fuel", "food", "food"]
-    >>> X_train, X_test, y_train, y_test = mlfs.train_test_split(texts, y, n_splits=2)
-    >>> X_train.shape, y_test.compute().tolist()
-    ((2,), ['fuel', 'food'])
+    >>> X_train, X_test, y_train, y_test = mlfs.train_test_split(texts, y, test_size=0.5)
+    >>> len(X_train), y_test
+    (2, ['fuel', 'food'])
     """
-    splitter = MultilabelStratifiedKFold(n_splits, random_state)
-    if check_count(fold, "fold", least=0) >= n_splits:
+    if isinstance(X, Dataset):
+        data = with_unseen_labels(X)
+        sides = _split_rows(data.X, data.Y, test_size, n_splits, fold, random_state)
+        return tuple(
+            replace(
+                data,
+                X=take(data.X, side),
+                Y=take(data.Y, side),
+                ids=None if data.ids is None else take(data.ids, side),
+            )
+            for side in sides
+        )
+    sides = _split_rows(X, Y, test_size, n_splits, fold, random_state)
+    return tuple(take(each, side) for each in (X, Y) for side in sides)
+
+
+def _split_rows(
+    X: Any, Y: Any, test_size: float | None, n_splits: int, fold: int, random_state: Any
+) -> tuple[Subset, Subset]:
+    n_test_folds = 1
+    if test_size is not None:
+        share = Fraction(round(100 * check_number(test_size, "test_size", 0.01, 0.99)), 100)
+        n_test_folds, n_splits, fold = share.numerator, share.denominator, 0
+    seed, labels = draw_seed(random_state), open_labels(Y).chunks
+    if check_count(fold, "fold", least=0) >= check_count(n_splits, "n_splits", least=2):
         raise ValueError(f"fold must be from 0 to {n_splits - 1}, not {fold}.")
-    folds = splitter._assign_folds(Y)
-    sources = open_rows(X), open_rows(Y)
-    labels = sources[1].chunks._replace(lengths=folds.lengths)
-    *data, folds = aligned(sources[0].chunks, labels, folds)
-    sides = hold_out(folds, fold)
-    X_train, X_test, Y_train, Y_test = (
-        deliver_rows(side.of(chunks), source, lazily=True)
-        for chunks, source in zip(data, sources, strict=True)
-        for side in sides
+    _, folds = aligned(
+        open_rows(X).chunks,
+        assign_folds(labels, n_splits, seed, n_splits if test_size is None else 2),
     )
-    return X_train, X_test, Y_train, Y_test
+    # Neighbouring folds share a rare label's rows, so the test folds are spread evenly among them.
+    is_test = (np.arange(n_splits) - fold) * n_test_folds % n_splits < n_test_folds
+    test = mark(map_chunks(is_test.take, folds))
+    return test.others(), test

@@ -4,6 +4,7 @@ from dask_mlfs.io._atomic import whole_or_nothing
 from dask_mlfs.io._dataset import Dataset
 from dask_mlfs.io._errors import ReadError
 from dask_mlfs.io._files import Location
+from dask_mlfs.io._label_names import read_label_names
 from dask_mlfs.io._readers.read import read
 from dask_mlfs.io._writers.results import (
     names_table,
@@ -23,6 +24,7 @@ __all__ = [
     "print_batches",
     "print_records",
     "read",
+    "read_label_names",
     "require_writable",
     "table_suffix",
     "whole_or_nothing",

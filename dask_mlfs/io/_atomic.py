@@ -4,9 +4,10 @@ import errno
 import os
 import posixpath
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 import fsspec
 from fsspec import AbstractFileSystem
@@ -24,9 +25,10 @@ _NO_ROOM = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG}
 def whole_or_nothing(
     location: str | os.PathLike[str],
     *,
-    overwrite: bool,
+    overwrite: bool = False,
     folder: bool = False,
     is_ours: IsOurs | None = None,
+    storage_options: Mapping[str, Any] | None = None,
 ) -> Iterator[tuple[AbstractFileSystem, str]]:
     """Give an empty file or `folder` beside `location`, and move it there if the block succeeds.
 
@@ -34,7 +36,7 @@ def whole_or_nothing(
     Even with `overwrite`, a folder with content is replaced only if `is_ours(fs, path)`.
     """
     name = os.fspath(location)
-    fs, target = fsspec.url_to_fs(name)
+    fs, target = fsspec.url_to_fs(name, **storage_options or {})
     if isinstance(fs, LocalFileSystem):
         # Write through a link, and leave the link be.
         target = make_path_posix(os.path.realpath(target))

@@ -7,12 +7,12 @@ import posixpath
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import PurePosixPath
-from typing import IO
+from typing import IO, Any
 from urllib.parse import unquote
 
 import fsspec
@@ -23,6 +23,7 @@ from fsspec.utils import infer_compression
 from dask_mlfs.io._errors import ReadError
 
 Location = str | os.PathLike[str]
+StorageOptions = Mapping[str, Any] | None
 
 MAX_LINE_BYTES = 64 * 2**20
 _NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
@@ -46,8 +47,8 @@ class File:
     """What is opened in place of the stored bytes."""
 
     @classmethod
-    def at(cls, location: Location) -> "File":
-        fs, path = fsspec.url_to_fs(os.fspath(location))
+    def at(cls, location: Location, storage_options: StorageOptions = None) -> "File":
+        fs, path = fsspec.url_to_fs(os.fspath(location), **storage_options or {})
         return cls(fs, path, os.fspath(location))
 
     def holding(self, content: bytes, name: str) -> "File":
@@ -126,9 +127,9 @@ class File:
             raise ReadError(self.name, None, cause)
 
 
-def find_files(location: Location) -> File | list[File]:
+def find_files(location: Location, storage_options: StorageOptions) -> File | list[File]:
     """The file at `location`, or those of a folder or a glob, by name. There may be none."""
-    given = File.at(location)
+    given = File.at(location, storage_options)
     fs = given.fs
     if fs.isfile(given.path):
         if given.plain_name.suffix.lower() in (".tar", ".tgz"):

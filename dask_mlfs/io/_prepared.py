@@ -24,7 +24,7 @@ from dask_mlfs.io._align_terms import heeded_stop_words
 from dask_mlfs.io._atomic import whole_or_nothing
 from dask_mlfs.io._dataset import Dataset
 from dask_mlfs.io._errors import ReadError
-from dask_mlfs.io._files import Location
+from dask_mlfs.io._files import Location, StorageOptions
 
 FORMAT = "dask-mlfs corpus"
 VERSION = 2
@@ -68,12 +68,12 @@ class _ParquetFile(NamedTuple):
         pa.default_memory_pool().release_unused()
 
 
-def write_prepared(data: Dataset, location: Location, *, overwrite: bool = False) -> None:
+def write_prepared(data: Dataset, location: Location, **output: Any) -> None:
     """Write each chunk as a shard, from the worker that holds it."""
     features = open_features(data.X)
     ids = [] if data.ids is None else [open_rows(data.ids).chunks]
     chunks = aligned(features.chunks, open_labels(data.Y).chunks, *ids)
-    with whole_or_nothing(location, overwrite=overwrite, folder=True, is_ours=is_prepared) as (
+    with whole_or_nothing(location, folder=True, is_ours=is_prepared, **output) as (
         fs,
         path,
     ):
@@ -96,9 +96,9 @@ def write_prepared(data: Dataset, location: Location, *, overwrite: bool = False
         fs.pipe_file(posixpath.join(path, _MANIFEST), json.dumps(manifest, indent=1).encode())
 
 
-def read_prepared(location: Location) -> Dataset | None:
+def read_prepared(location: Location, storage_options: StorageOptions) -> Dataset | None:
     """The prepared corpus at `location`, lazily, or None if that is something else."""
-    fs, path = fsspec.url_to_fs(os.fspath(location))
+    fs, path = fsspec.url_to_fs(os.fspath(location), **storage_options or {})
     if not is_prepared(fs, path):
         return None
     name = posixpath.join(path, _MANIFEST)

@@ -84,6 +84,7 @@ _SELECTOR = _INPUT | {
 }
 _ENSEMBLE = _SELECTOR | reported("n_partitions_", "scorer_names_", "scorer_similarity_")
 _CLASSIFIER = _INPUT | {
+    **reported("n_samples_"),
     "multilabel_": scalar("b"),
     "label_names_": such_that(array(_NAMES, "L"), lambda names, _: len(names)),
     "classes_": either(
@@ -131,7 +132,7 @@ FIELDS: dict[type, dict[str, Field]] = {
     },
     LinearClassifier: {
         **_CLASSIFIER,
-        **reported("n_held_out_"),
+        **reported("n_held_out_", "expected_recall_"),
         "weights_": sparse("M L"),
         "intercept_": floats("L"),
         "unit_rows_": scalar("b"),

@@ -12,7 +12,7 @@ from sklearn.base import BaseEstimator
 from dask_mlfs._blocks.steps import steps_of
 from dask_mlfs.io import ReadError
 from dask_mlfs.io._atomic import whole_or_nothing
-from dask_mlfs.io._files import File, Location
+from dask_mlfs.io._files import File, Location, StorageOptions
 from dask_mlfs.persistence._archive import ArchiveReader, write_archive
 from dask_mlfs.persistence._decode import decode
 from dask_mlfs.persistence._encode import Encoder
@@ -36,6 +36,7 @@ def save_model(
     overwrite: bool = False,
     feature_names: Sequence[str] | None = None,
     label_names: Sequence[str] | None = None,
+    storage_options: StorageOptions = None,
 ) -> None:
     """Write a model as one ZIP file of JSON and arrays, whole or not at all.
 
@@ -50,6 +51,8 @@ def save_model(
     feature_names, label_names : list of str, optional
         The columns of the arrays that it was fitted on, by which new files are matched to it.
         A model from `train`, or one fitted on frames, knows them.
+    storage_options : dict, optional
+        For fsspec's driver of a URL, such as credentials.
 
     Examples
     --------
@@ -69,17 +72,22 @@ def save_model(
         name_columns(model, feature_names, label_names)
     encoder = Encoder(named_by_others=steps_of(model)[1:])
     manifest = {"format": FORMAT, "version": VERSION, "model": encoder.encode(model)}
-    with whole_or_nothing(path, overwrite=overwrite) as (fs, draft), fs.open(draft, "wb") as file:
+    with (
+        whole_or_nothing(path, overwrite=overwrite, storage_options=storage_options) as (fs, draft),
+        fs.open(draft, "wb") as file,
+    ):
         write_archive(file, manifest, encoder.arrays)
 
 
-def load_model(path: Location) -> Any:
+def load_model(path: Location, *, storage_options: StorageOptions = None) -> Any:
     """The model that `save_model` wrote. No code from the file is run.
 
     Parameters
     ----------
     path : str or path
         May be an fsspec URL.
+    storage_options : dict, optional
+        For fsspec's driver of a URL, such as credentials.
 
     Raises
     ------
@@ -94,7 +102,7 @@ def load_model(path: Location) -> Any:
     >>> mlfs.load_model("memory://chi2.mlfs")
     FilterSelector(scorer='chi2')
     """
-    source = File.at(path)
+    source = File.at(path, storage_options)
     with source.fs.open(source.path) as file:
         try:
             return _read(ArchiveReader(file, source.size), source.name)

@@ -1,6 +1,6 @@
 """Column names on their way to a file and back."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -36,3 +36,8 @@ def _names(names: Any, count: int, what: str) -> np.ndarray:
     if len(names) != count:
         raise ValueError(f"{what} has {len(names)} names, but the model has {count} such columns.")
     return as_array(list(names))
+
+
+def rename_labels(model: Any, names: Mapping[str, str]) -> None:
+    """Give a fitted model's labels other `names`, in place. Those that have none keep their own."""
+    name_columns(model, None, [names.get(label, label) for label in space_of(model).label_names])

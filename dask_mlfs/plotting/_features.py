@@ -25,7 +25,7 @@ _MOST_PARTITIONS = 8
 
 @dataclass(eq=False, repr=False)
 class TopFeaturesDisplay(Display):
-    """The best features as bars, each with the labels that it serves.
+    """The best features as bars, each with the labels that it speaks for or against.
 
     Parameters
     ----------
@@ -61,12 +61,13 @@ class TopFeaturesDisplay(Display):
         ax.set_xlabel("score")
         ax.locator_params(axis="x", nbins=5)
         if "labels" in self.table:
-            served = [", ".join(shorten(name, 20) for name in own) for own in self.table["labels"]]
+            against = self.table.get("against", [[]] * len(self.table))
+            served = list(map(_signed, self.table["labels"], against))
             beside = ax.secondary_yaxis("right")
             beside.set_yticks(range(len(served)), served, color=MUTED)
             beside.tick_params(length=0)
             beside.spines["right"].set_visible(False)
-            beside.set_ylabel("labels served", color=MUTED)
+            beside.set_ylabel("speaks for (+) or against (\N{MINUS SIGN})", color=MUTED)
             as_text(beside.get_yticklabels())
 
 
@@ -114,3 +115,8 @@ class ScorerSimilarityDisplay(Display):
                 ax.text(place, row, chr(ord("A") + group), bbox=box, **centred)
         ax.set_xlim(-0.5, place + 0.5)
         ax.set_title("clusters, by partition", loc="right", fontsize="medium")
+
+
+def _signed(labels: Sequence[Any], against: Sequence[Any]) -> str:
+    signed = [("+", name) for name in labels] + [("\N{MINUS SIGN}", name) for name in against]
+    return ", ".join(f"{sign}{shorten(name, 20)}" for sign, name in signed)

@@ -30,7 +30,8 @@ from dask_mlfs._core.selection.ranking import ranking
 from dask_mlfs._passes.selection.marginal import count_for_rare
 from dask_mlfs._passes.selection.shared import Plan
 from dask_mlfs._passes.survey import SurveyedData, survey
-from dask_mlfs.selection._served import served_labels
+from dask_mlfs.selection._constraints import find_constraints
+from dask_mlfs.selection._served import Served, served_labels
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -44,6 +45,8 @@ class Selector(LazyTransformer, SelectorMixin, BaseEstimator):
     """A scikit-learn selector that never computes a whole Dask collection."""
 
     n_features_to_select: int | float | str
+    include: Sequence[str | int] | None = None
+    exclude: Sequence[str | int] | None = None
     random_state: Any
     scores_: Array
     ranking_: Array
@@ -55,7 +58,8 @@ class Selector(LazyTransformer, SelectorMixin, BaseEstimator):
         Parameters
         ----------
         X : array, sparse matrix or frame, in memory or in Dask, of shape (N, M)
-        y : the same, of shape (N, L) with 0/1 or -1/+1, or of shape (N,) with classes
+        y : the same, of shape (N, L) with 0/1 or -1/+1, or of shape (N,) with classes or lists of
+        tags
         """
         features, labels = self._open(X), open_labels(y)
         data = survey(features, labels, self._stratifies(), self._needs_bins())
@@ -72,15 +76,15 @@ class Selector(LazyTransformer, SelectorMixin, BaseEstimator):
     ) -> "pd.DataFrame":
         """The selected features, best first, as a table of `rank`, `index`, `name` and `score`.
 
-        `DMMCEFS` adds each feature's global `weight`, and the `labels` that it serves: up to three
-        that it goes with, or against, over half as strongly as with its best.
+        `DMMCEFS` adds each feature's global `weight`, the `labels` that it speaks for, and those
+        that it speaks `against`: up to three in all, over half as strongly as of its best.
 
         Parameters
         ----------
         feature_names, label_names : list of str, optional
             By default those that came with the fit's X and Y, or x0, x1, ... and y0, y1, ...
         X, Y : array, sparse matrix or frame, in memory or in Dask, optional
-            Find `labels` on these rows, in two reads, for any selector.
+            Find `labels` and `against` on these rows, in two reads, for any selector.
         """
         import pandas as pd
 
@@ -92,13 +96,14 @@ class Selector(LazyTransformer, SelectorMixin, BaseEstimator):
         table = pd.DataFrame({**columns, "score": self.scores_[best], **self._details(best)})
 
         labels = check_label_names(label_names, self.label_names_)
+        served = self._served(best)
         if X is not None or Y is not None:
             if X is None or Y is None:
                 raise ValueError("Give both X and Y, or neither.")
             by_column = served_labels(self.transform(X), Y, self.label_names_)
-            table["labels"] = [by_column[column] for column in support.cumsum()[best] - 1]
-        if "labels" in table:
-            table["labels"] = [[labels[label] for label in own] for own in table["labels"]]
+            served = [by_column[column] for column in support.cumsum()[best] - 1]
+        for side, name in enumerate(("labels", "against") if served else ()):
+            table[name] = [[labels[label] for label in own[side]] for own in served]
         return table
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
@@ -123,8 +128,12 @@ class Selector(LazyTransformer, SelectorMixin, BaseEstimator):
             self.feature_names_: Array = self.feature_names_[kept]
 
     def _details(self, best: Array) -> dict[str, Any]:
-        """More columns for `report`, with `labels` by number."""
+        """More columns for `report`."""
         return {}
+
+    def _served(self, features: Array) -> list[Served]:
+        """For each feature, if the fit has found them."""
+        return []
 
     @abstractmethod
     def _check_parameters(self) -> None:
@@ -137,15 +146,29 @@ class Selector(LazyTransformer, SelectorMixin, BaseEstimator):
     def _open(self, X: Any) -> Source:
         self._check_parameters()
         features = check_features(self, X, reset=True)
-        _requested_count(self.n_features_to_select, self.n_features_in_)
+        count = _requested_count(self.n_features_to_select, self.n_features_in_)
+        included, excluded = self._constraints()
+        if len(included) > (count or np.inf):
+            raise ValueError(
+                f"include has {len(included)} features, but only {count} are to be selected."
+            )
+        if len(excluded) == self.n_features_in_:
+            raise ValueError("exclude leaves no feature to select.")
         return features
 
     def _fit_surveyed(self, data: SurveyedData, labels: LabelSource, seed: int) -> None:
         k = _requested_count(self.n_features_to_select, self.n_features_in_)
         require_varying_labels(data.positives, data.n_rows)
         keep_label_names(self, labels)
-        self.scores_, order, self.n_features_ = self._rank(data, k, seed)
-        self.ranking_ = ranking(order, data.columns.varying)
+        included, excluded = self._constraints()
+        data = data.without(excluded)._replace(included=included)
+        self.scores_, order, count = self._rank(data, k, seed)
+        self.n_features_ = min(max(count, len(included)), data.n_features - len(excluded))
+        self.ranking_ = ranking(order, data.columns.varying, included, excluded)
+
+    def _constraints(self) -> tuple[Array, Array]:
+        names = getattr(self, "feature_names_", getattr(self, "feature_names_in_", None))
+        return find_constraints(self.include, self.exclude, names, self.n_features_in_)
 
     def _plan(self, data: SurveyedData, seed: int) -> Plan | None:
         """The scores that `_rank` will ask for, if other selectors could share their read."""

@@ -18,7 +18,7 @@ from dask_mlfs._passes.selection.shared import Plan
 from dask_mlfs._passes.survey import SurveyedData
 from dask_mlfs.selection._base import USUAL_MOST, automatic_count
 from dask_mlfs.selection._ensemble import PAPER_SCORERS, EnsembleSelector
-from dask_mlfs.selection._served import strongest_labels, strongest_only
+from dask_mlfs.selection._served import Served, strongest_labels, strongest_only
 
 _LARGE_TABLE = 2**22
 """Features times labels. Above it, screening the features costs less than scoring them all."""
@@ -66,6 +66,9 @@ class DMMCEFS(EnsembleSelector):
         Gram matrix takes 8 bytes for each pair, in the calling process.
     redundancy_threshold : float
         The symmetric uncertainty at which "pairwise" drops a candidate.
+    include, exclude : list of str or int, optional
+        Features that must, and must not, be selected, by name or by column. Included ones come
+        first, and count as selected. An excluded word takes its pairs and its pieces with it.
     random_state : int, RandomState or None
         Seeds the partitions and the rows that "relief" samples.
 
@@ -128,6 +131,8 @@ class DMMCEFS(EnsembleSelector):
         weight_threshold: float = 0.0,
         max_candidates: int | None = None,
         redundancy_threshold: float = 0.3,
+        include: Sequence[str | int] | None = None,
+        exclude: Sequence[str | int] | None = None,
         random_state: Any = None,
     ) -> None:
         super().__init__(
@@ -135,6 +140,8 @@ class DMMCEFS(EnsembleSelector):
             n_partitions,
             n_features_to_select=n_features_to_select,
             list_length=list_length,
+            include=include,
+            exclude=exclude,
             random_state=random_state,
         )
         self.redundancy = redundancy
@@ -162,7 +169,17 @@ class DMMCEFS(EnsembleSelector):
         return best[best >= 0].astype(int)
 
     def _details(self, best: Array) -> dict[str, Any]:
-        return {"weight": self.global_weights_[best], "labels": list(map(self.labels_served, best))}
+        return {"weight": self.global_weights_[best]}
+
+    def _served(self, features: Array) -> list[Served]:
+        row_of = {feature: row for row, feature in enumerate(self.candidates_.tolist())}
+        best = getattr(self, "best_labels_", np.full(self.n_features_in_, -1))
+        return [
+            Served.by_sign(to_dense(self.label_correlations_[[row_of[feature]]]))
+            if feature in row_of
+            else Served.only(int(best[feature]))
+            for feature in features.tolist()
+        ]
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
@@ -198,6 +215,7 @@ class DMMCEFS(EnsembleSelector):
         stand_ins = self.candidates_[choice.redundant_with[dropped]]
         self.redundant_with_[self.candidates_[dropped]] = stand_ins
 
+        self.redundant_with_[data.included] = -1
         if k is None:
             k = automatic_count(data, choice.n_useful)
             if not (conditional and (k > USUAL_MOST or data.for_tagger)):
@@ -232,6 +250,7 @@ class DMMCEFS(EnsembleSelector):
             data = data.with_labels(common)
         if count := self._n_screened(data):
             features = np.sort(best_first(marginal_gains(data)[0].by_feature, count))
+            features = np.union1d(features, data.included)
             data = data.narrow(features)
         ensemble = self._combine(data, max(2 * k, _LEAST_LIST_LENGTH), seed, self.merge_threshold)
         self.scorer_clusters_ = ensemble.clusters
@@ -250,6 +269,8 @@ class DMMCEFS(EnsembleSelector):
         most = self.max_candidates or min(max(_USUAL_CANDIDATES, k + k // 4), _MOST_CANDIDATES)
         heavy = best_first(weights, most)
         heavy = heavy[weights[heavy] > self.weight_threshold]
+        included = data.included[data.columns.varying[data.included]][:most]
+        heavy = np.r_[included, _without(heavy, included)]
         if self.redundancy == "pairwise":  # Its Gram matrix has a row for each level.
             owner_of_level = data.levels.indicator_slots(heavy)[1]
             last_that_fits = owner_of_level[: max(most, _MOST_CANDIDATES)].max(initial=0)
@@ -260,11 +281,13 @@ class DMMCEFS(EnsembleSelector):
             return candidates, Choice(heavy, np.empty(0), heavy)
         if self.redundancy == "conditional":
             gram, moments = measure_candidates(data, candidates)
-            choice = choose_conditional(gram, moments, weights[candidates], k)
+            choice = choose_conditional(
+                gram, moments, weights[candidates], k, candidates.searchsorted(included)
+            )
         else:
             indicators, owners = data.levels.indicator_slots(candidates)
             gram, moments = measure_candidates(data, candidates, indicators)
-            order, limit = candidates.searchsorted(heavy), self.redundancy_threshold
+            order, limit = np.asarray(candidates.searchsorted(heavy)), self.redundancy_threshold
             choice = choose_pairwise(
                 gram, owners, data.n_rows, weights[candidates], order, k, limit
             )

@@ -30,12 +30,16 @@ class EnsembleSelector(Selector):
         *,
         n_features_to_select: int | float | str = "auto",
         list_length: int | None = None,
+        include: Sequence[str | int] | None = None,
+        exclude: Sequence[str | int] | None = None,
         random_state: Any = None,
     ) -> None:
         self.scorers = scorers
         self.n_partitions = n_partitions
         self.n_features_to_select = n_features_to_select
         self.list_length = list_length
+        self.include = include
+        self.exclude = exclude
         self.random_state = random_state
 
     def _check_parameters(self) -> None:
@@ -89,6 +93,9 @@ class MeanEnsembleSelector(EnsembleSelector):
         1,000, or more if the rare features together tell more than chance.
     list_length : int, optional
         The features on each list; by default twice the number to select.
+    include, exclude : list of str or int, optional
+        Features that must, and must not, be selected, by name or by column. Included ones come
+        first, and count as selected. An excluded word takes its pairs and its pieces with it.
     random_state : int, RandomState or None
         Seeds the partitions and the rows that "relief" samples.
 
@@ -133,6 +140,9 @@ class VoteEnsembleSelector(EnsembleSelector):
         1,000, or more if the rare features together tell more than chance.
     list_length : int, optional
         The features on each list; by default twice the number to select.
+    include, exclude : list of str or int, optional
+        Features that must, and must not, be selected, by name or by column. Included ones come
+        first, and count as selected. An excluded word takes its pairs and its pieces with it.
     random_state : int, RandomState or None
         Seeds the partitions and the rows that "relief" samples.
 

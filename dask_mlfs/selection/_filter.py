@@ -1,5 +1,6 @@
 """One scorer on all the rows."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -73,6 +74,9 @@ class FilterSelector(Selector):
         1,000, or more if the rare features together tell more than chance.
     keep_label_scores : bool
         Store `label_scores_`, which takes 8 M L bytes.
+    include, exclude : list of str or int, optional
+        Features that must, and must not, be selected, by name or by column. Included ones come
+        first, and count as selected. An excluded word takes its pairs and its pieces with it.
     random_state : int, RandomState or None
         Seeds the rows that "relief" samples, and the clusters of "kruskal".
 
@@ -102,12 +106,16 @@ class FilterSelector(Selector):
         *,
         n_features_to_select: int | float | str = "auto",
         keep_label_scores: bool = False,
+        include: Sequence[str | int] | None = None,
+        exclude: Sequence[str | int] | None = None,
         random_state: Any = None,
     ) -> None:
         self.scorer = scorer
         self.aggregate = aggregate
         self.n_features_to_select = n_features_to_select
         self.keep_label_scores = keep_label_scores
+        self.include = include
+        self.exclude = exclude
         self.random_state = random_state
 
     def _check_parameters(self) -> None:

@@ -1,5 +1,6 @@
 """The Kruskal-Wallis filter with the FID cut, of Linja et al."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -33,6 +34,9 @@ class KruskalFIDSelector(Selector):
     n_clusters : int, optional
         By default the useful number from 2 to 50 with the best silhouette; but classes, and up to
         three distinct label sets, are each a group as they are.
+    include, exclude : list of str or int, optional
+        Features that must, and must not, be selected, by name or by column. Included ones come
+        first, and count as selected. An excluded word takes its pairs and its pieces with it.
     random_state : int, RandomState or None
         Seeds the clustering, and the rows that it samples beyond 10,000 distinct label sets.
 
@@ -71,11 +75,15 @@ class KruskalFIDSelector(Selector):
         *,
         n_features_to_select: int | float | str = "auto",
         n_clusters: int | None = None,
+        include: Sequence[str | int] | None = None,
+        exclude: Sequence[str | int] | None = None,
         random_state: Any = None,
     ) -> None:
         self.cutoff = cutoff
         self.n_features_to_select = n_features_to_select
         self.n_clusters = n_clusters
+        self.include = include
+        self.exclude = exclude
         self.random_state = random_state
 
     def n_features_at(self, cutoff: float) -> int:

@@ -1,6 +1,6 @@
 """Which labels a feature serves."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -20,7 +20,25 @@ from dask_mlfs._passes.survey import survey
 _MOST_CORRELATIONS = 2**25
 
 
-def served_labels(X: Any, Y: Any, label_names: Array) -> list[Array]:
+class Served(NamedTuple):
+    """The labels that a feature speaks for, and those that it speaks against."""
+
+    labels: Array
+    against: Array
+
+    @classmethod
+    def by_sign(cls, correlations: Array) -> "Served":
+        strongest = strongest_labels(correlations)
+        is_for = correlations.ravel()[strongest] > 0
+        return cls(strongest[is_for], strongest[~is_for])
+
+    @classmethod
+    def only(cls, label: int) -> "Served":
+        """For one label, or for none if it is -1."""
+        return cls(np.array([label] * (label >= 0), int), np.empty(0, int))
+
+
+def served_labels(X: Any, Y: Any, label_names: Array) -> list[Served]:
     """Each feature's `strongest_labels` among those of a fit. Names match if both have them.
 
     With too many pairs for a table, it is the one label that each feature explains best.
@@ -43,11 +61,11 @@ def served_labels(X: Any, Y: Any, label_names: Array) -> list[Array]:
     data = survey(open_features(X), labels, bin_values=False)
     if data.n_features * len(own) > _MOST_CORRELATIONS:
         best = marginal_gains(data)[0].best_label
-        return [np.array([places[label]] if label >= 0 else [], int) for label in best]
+        return [Served.only(places[label] if label >= 0 else -1) for label in best.tolist()]
     request = Request([LabelScorer("r", _pearson, counts=False)], data.n_features, by_label=True)
     correlations = np.zeros((data.n_features, len(fitted)))
     correlations[:, places] = score_all_rows(data, request, seed=0).by_label
-    return list(map(strongest_labels, correlations))
+    return list(map(Served.by_sign, correlations))
 
 
 def strongest_labels(correlations: Array, limit: int = 3) -> Array:

@@ -47,6 +47,10 @@ def fit_selectors(selectors: Sequence[Selector], X: Any, Y: Any, for_tagger: boo
 
     seeds = [draw_seed(each.random_state) for each in selectors]
     plans = [each._plan(data, seed) for each, seed in zip(selectors, seeds, strict=True)]
+    plans = [
+        None if len(each._constraints()[1]) else plan
+        for each, plan in zip(selectors, plans, strict=True)
+    ]
     joined = [plan for plan in plans if plan]
     score_ahead(data, joined)
     surveying, scoring = surveyed - start, perf_counter() - surveyed

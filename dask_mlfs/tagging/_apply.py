@@ -6,6 +6,9 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
+import dask.array as da
+
+from dask_mlfs._blocks.inputs import deliver_rows, open_texts
 from dask_mlfs._blocks.steps import space_of, steps_of
 from dask_mlfs.io import Dataset
 from dask_mlfs.io._align import align_features
@@ -35,6 +38,15 @@ def transform(data: Dataset, model: Any) -> Dataset:
         for step in steps:
             data = _through(step, data)
     return data
+
+
+def as_dataset(data: Any) -> Dataset:
+    """A `Dataset` as it is, or one with no labels of a document or of many, in any container."""
+    if isinstance(data, Dataset):
+        return data
+    texts = open_texts([data] if isinstance(data, str) else data)
+    X = deliver_rows(texts.chunks, texts, lazily=True)
+    return Dataset(X, da.empty((0, 0)), [], [])
 
 
 @contextmanager

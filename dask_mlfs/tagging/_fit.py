@@ -8,8 +8,6 @@ length 1 again after a selector, so that the selected terms alone can make them.
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
 
-import dask
-import numpy as np
 from sklearn.base import BaseEstimator, clone
 from sklearn.pipeline import Pipeline, make_pipeline
 
@@ -18,11 +16,10 @@ from dask_mlfs._blocks.estimator import draw_seed
 from dask_mlfs._blocks.inputs import aligned, deliver, open_features, open_rows
 from dask_mlfs._blocks.keep import keep_collection
 from dask_mlfs._blocks.large_chunks import keep_in_large_chunks
-from dask_mlfs._blocks.run import compute
 from dask_mlfs._core.arrays.csr import to_csr
 from dask_mlfs._core.arrays.scaling import unit_rows
-from dask_mlfs._passes.classification.held_out import MANY_ROWS, choose_held_out
-from dask_mlfs._passes.subsets import Subset
+from dask_mlfs._passes.classification.held_out import MANY_ROWS
+from dask_mlfs._passes.subsets import Subset, take
 from dask_mlfs.classification import Classifier, LinearClassifier
 from dask_mlfs.selection import Selector
 from dask_mlfs.selection._together import fit_selectors
@@ -82,7 +79,7 @@ def plan_hold_out(classifier: Any, X: Any, Y: Any) -> HoldOut:
     if not isinstance(classifier, LinearClassifier):
         return HoldOut(LabelledRows(X, Y))
     chunks, _ = aligned(open_features(X).chunks, open_rows(Y).chunks)
-    held_out = choose_held_out(chunks, draw_seed(classifier.random_state))
+    held_out = classifier._choose_held_out(chunks, draw_seed(classifier.random_state))
     if not held_out:
         return HoldOut(LabelledRows(X, Y))
     kept = held_out.others()
@@ -142,10 +139,8 @@ def _through(steps: Sequence[Any], X: Any) -> Any:
 
 def _take(data: Any, rows: Subset) -> Any:
     """A frame stays one, because the steps are to know its columns' names."""
-    if not hasattr(data, "iloc") or data.ndim == 1:
-        return keep_collection(rows.take(open_rows(data)))
-    if not dask.is_dask_collection(data):
-        return data[np.concatenate(compute(rows.masks.parts, "marking rows"))]
-    import dask.dataframe as dd
-
-    return dd.from_dask_array(rows.take(open_rows(data)), columns=data.columns)
+    return (
+        take(data, rows)
+        if hasattr(data, "columns")
+        else keep_collection(rows.take(open_rows(data)))
+    )

@@ -16,18 +16,18 @@ from dask_mlfs._blocks.steps import steps_of
 from dask_mlfs._core.arrays.csr import Array, Matrix
 from dask_mlfs.classification import Classifier
 from dask_mlfs.io import Dataset
-from dask_mlfs.tagging._apply import transform
+from dask_mlfs.tagging._apply import as_dataset, transform
 
 
 def tag(
-    data: Dataset, model: Any, *, top: int | None = None, scores: bool = False
+    data: Any, model: Any, *, top: int | None = None, scores: bool = False
 ) -> pa.RecordBatchReader:
     """Name the labels of each row, in order. A few chunks are computed at a time, as you read.
 
     Parameters
     ----------
-    data : Dataset
-        Best read with ``like=model``. It needs no labels.
+    data : str, list or series of str, or Dataset
+        A dataset is best read with ``like=model``, and needs no labels.
     model : a fitted classifier, or a pipeline that ends in one
     top : int, optional
         Give each row this many labels, in place of those that pass their thresholds.
@@ -54,6 +54,7 @@ def tag(
             f"The model ends in {type(classifier).__name__}, which is no dask-mlfs classifier. "
             "Make one that predicts with train, or apply this one with transform."
         )
+    data = as_dataset(data)
     X = transform(data, model).X
     X = X.compute_chunk_sizes() if np.isnan(X.shape[0]) else X
     tagger = classifier._tagger(None if top is None else check_count(top, "top"))

@@ -6,12 +6,14 @@ from typing import Any, Literal, Self
 
 import numpy as np
 import pyarrow as pa
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, issparse
+from sklearn import get_config
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from dask_mlfs._blocks.chunks import Chunks, map_chunks
+from dask_mlfs._blocks.containers import to_frame
 from dask_mlfs._blocks.estimator import check_count, check_number, check_option, forget_fit
 from dask_mlfs._blocks.inputs import Source, deliver, open_texts
 from dask_mlfs._blocks.keep import keep, keep_collection
@@ -126,14 +128,23 @@ class TextVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
         texts = open_texts(X)
         require_repeatable(texts.chunks, "X")
         counted = self._count_once(texts)
-        X = self._weigh(counted._replace(lengths=self._learn(counted, texts)), texts)
-        return keep_collection(X) if len(self.terms_) > SLICE_TERMS else X
+        terms = self._weigh(counted._replace(lengths=self._learn(counted, texts)), texts)
+        terms = keep_collection(terms) if len(self.terms_) > SLICE_TERMS else terms
+        return self._as_configured(terms, X)
 
     def transform(self, X: Any) -> Any:
         """A `csr_array` or, lazily for Dask input, a Dask array of them."""
         check_is_fitted(self)
         texts = open_texts(X)
-        return self._weigh(self._count(texts), texts)
+        return self._as_configured(self._weigh(self._count(texts), texts), X)
+
+    def set_output(self, *, transform: str | None = None) -> Self:
+        """Give a "pandas" frame of sparse columns, or a dense "polars" one, for input in memory."""
+        check_option(transform, "transform", (None, "default", "pandas", "polars"))
+        if transform:
+            # scikit-learn's clone copies this attribute.
+            self._sklearn_output_config = {"transform": transform}
+        return self
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """Each column's term."""
@@ -213,6 +224,13 @@ class TextVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
         empty = csr_array((0, len(self.terms_)), dtype=float if self._is_tfidf else np.int64)
         chunks = weigh_chunks(counted, vocabulary, weighting)
         return deliver(chunks, texts, empty, Names(self.terms_))
+
+    def _as_configured(self, terms: Any, texts: Any) -> Any:
+        config = getattr(self, "_sklearn_output_config", {})
+        kind = config.get("transform", get_config()["transform_output"])
+        if kind == "default" or not issparse(terms):
+            return terms
+        return to_frame(terms, self.terms_, kind, texts.index if hasattr(texts, "iloc") else None)
 
     def _checked_analyzer(self) -> Analyzer:
         check_option(self.analyzer, "analyzer", ("auto", "word", "char", "char_wb"))

@@ -1,6 +1,7 @@
 """Checks on each chunk of features or labels. The caller's arrays are never changed."""
 
 from collections import Counter
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +13,9 @@ from dask_mlfs._core.jit import kernel
 LARGEST_VALUE = 1e100
 """Sums of squares must stay finite in float64."""
 _LARGEST_WEIGHT = 1e15
+_COLLECTIONS = (list, tuple, set, frozenset, np.ndarray)
+LISTS = ("lists",)
+"""A key that no class or tag can have."""
 
 
 class ChunkPosition(NamedTuple):
@@ -76,6 +80,27 @@ def clean_weights(values: Array, position: ChunkPosition) -> Array:
             f"It must be from 0 to {_LARGEST_WEIGHT:g}."
         )
     return values
+
+
+def count_classes_or_tags(y: Array, position: ChunkPosition) -> Counter[Any]:
+    """`count_classes`, or the rows that have each tag, with the number of lists at `LISTS`."""
+    if y.dtype != object or not any(isinstance(row, _COLLECTIONS) for row in y):
+        return count_classes(y, position)
+    for at, row in enumerate(y):
+        if not isinstance(row, _COLLECTIONS):
+            raise ValueError(
+                f"y has {row!r:.40} at {position.row(at)}, among lists of tags. Write [] for none."
+            )
+    return Counter(tag for row in y for tag in set(row)) + Counter({LISTS: len(y)})
+
+
+def indicate_tags(y: Array, names: Array) -> csr_array:
+    """Rows of tags as int8 indicators. Tags that are not among the `names` are left out."""
+    column_of = {name: column for column, name in enumerate(names)}
+    rows = [sorted({column_of[name] for name in map(str, row) if name in column_of}) for row in y]
+    indices = np.fromiter(chain.from_iterable(rows), np.int32)
+    indptr = np.cumsum([0, *map(len, rows)])
+    return wrap_csr(np.ones(len(indices), np.int8), indices, indptr, len(names))
 
 
 def count_classes(y: Array, position: ChunkPosition) -> Counter[Any]:

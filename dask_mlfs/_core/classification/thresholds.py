@@ -44,6 +44,26 @@ def choose_thresholds(ranked: Ranked, every_row_tagged: bool) -> Array:
     return expit(np.sinh((2 * chosen / _N_BINS - 1) * _REACH))
 
 
+def threshold_for_precision(ranked: Ranked, precision: float) -> tuple[float, float]:
+    """The lowest threshold whose tags reach `precision`, and their recall.
+
+    The scores are probabilities, so one threshold for all labels gives the most recall. They also
+    stand in for some of the hits, which steadies the estimate where tags are few.
+    """
+    order = np.argsort(-ranked.scores, axis=None, kind="stable")
+    scores, hits = ranked.scores.ravel()[order], ranked.hits.ravel()[order]
+    weights = np.repeat(ranked.weights, ranked.scores.shape[1])[order]
+    tags, right, expected = ((weights * each).cumsum() for each in (1, hits, scores))
+    n_tags = np.arange(1, len(scores) + 1)
+    trust = n_tags / (n_tags + _TRUST)
+    reached = (trust * right + (1 - trust) * expected) >= precision * tags
+    is_cut = np.r_[scores[1:] < scores[:-1], True] & (scores > NO_SCORE) & (tags > 0)
+    if not (reached & is_cut).any():
+        return 1.0, 0.0
+    last = np.flatnonzero(reached & is_cut)[-1]
+    return float(np.nextafter(scores[last], 0)), float(right[last] / ranked.positives.sum())
+
+
 def _count_cells(ranked: Ranked, bins: Array) -> _Cells:
     scored = ranked.scores > NO_SCORE
     weights = np.broadcast_to(ranked.weights[:, None], bins.shape)[scored]

@@ -65,8 +65,10 @@ class _Picks:
     count: int = 0
 
 
-def choose_conditional(gram: Array, moments: Moments, weights: Array, k: int) -> Choice:
-    """Pick up to `k` candidates. `gram` is overwritten.
+def choose_conditional(
+    gram: Array, moments: Moments, weights: Array, k: int, first: Array
+) -> Choice:
+    """Pick up to `k` candidates, starting with those that must be `first`. `gram` is overwritten.
 
     A score is the share of the labels' weighted variance that the pick explained beyond chance,
     shaded by its weight.
@@ -78,15 +80,24 @@ def choose_conditional(gram: Array, moments: Moments, weights: Array, k: int) ->
     spread = moments.spread * scale**2
     cross = moments.centred_cross * scale / moments.label_spread[:, None] ** 0.25
     unexplained = np.sqrt(np.where(np.isfinite(moments.label_spread), moments.label_spread, 0))
-    variance, prior = unexplained.sum(), (weights / weights.max()) ** WEIGHT_POWER
+    variance, prior = unexplained.sum(), (weights / (weights.max() or 1)) ** WEIGHT_POWER
     residuals = _Residuals(cross.T.copy(), spread + RIDGE, unexplained, prior, moments.n_rows)
 
     picks = _Picks(np.empty(k, int), np.empty(k), np.empty(k), np.empty((k, len(gram))))
     redundant_with = np.full(len(gram), -1)
     gains = initial_gains = _gains(residuals)
     noise = 1e-13 * gains.max()
-    while picks.count < k and gains.max() > noise:
-        for pick in _pick_from_shortlist(gram, spread, residuals, gains, noise, picks):
+    waiting = first[:k].tolist()
+    while picks.count < k and (waiting or gains.max() > noise):
+        if waiting:  # A shortlist of one leaves no choice.
+            shortlist, bar = np.array([waiting.pop(0)]), np.inf
+        else:
+            best = best_first(gains, _SHORTLIST + 1)
+            shortlist, bar = (
+                np.sort(best[:_SHORTLIST]),
+                max(gains[best[_SHORTLIST:]].max(initial=0), noise),
+            )
+        for pick in _pick_from_shortlist(gram, spread, residuals, shortlist, bar, picks):
             prior[pick] = 0
             copies = _are_copies(gram[pick], spread[pick], spread) & (prior > 0)
             redundant_with[copies], prior[copies] = pick, 0
@@ -94,6 +105,7 @@ def choose_conditional(gram: Array, moments: Moments, weights: Array, k: int) ->
 
     made = slice(picks.count)
     kept, scores = picks.candidates[made], picks.gains[made]
+    scores[: len(first)] = scores.max(initial=0)  # Later scores are capped by these.
     # Redundant, as against merely weak: the picks took half of what it had to offer.
     redundant = np.flatnonzero((prior > 0) & (2 * gains < initial_gains))
     if len(redundant):
@@ -105,12 +117,9 @@ def choose_conditional(gram: Array, moments: Moments, weights: Array, k: int) ->
 
 
 def _pick_from_shortlist(
-    gram: Array, spread: Array, residuals: _Residuals, gains: Array, noise: float, picks: _Picks
+    gram: Array, spread: Array, residuals: _Residuals, shortlist: Array, bar: float, picks: _Picks
 ) -> Array:
     """Make at least one pick, add them to `picks`, and project them out of `residuals`."""
-    best = best_first(gains, _SHORTLIST + 1)
-    shortlist = np.sort(best[:_SHORTLIST])
-    bar = max(gains[best[_SHORTLIST:]].max(initial=0), noise)
     earlier = picks.factors[: picks.count]
     own_gram, own_spread = gram[np.ix_(shortlist, shortlist)], spread[shortlist]
     copies = _are_copies(own_gram, own_spread[:, None], own_spread)

@@ -37,7 +37,7 @@ class Gains(NamedTuple):
     by_feature: Array
     by_label: Array
     best_label: Array
-    """(M,) of the labels that a feature occurs with, the one that it explains best, or -1."""
+    """(M,) of the labels that a feature speaks for, the one that it explains best, or -1."""
     best_share: Array
     """(M,) how much of that label it explains."""
 
@@ -147,7 +147,7 @@ def _add_pairs(
             expected, precision = shares[label] * table[feature, _TOTAL], table[feature, _PRECISION]
             gain, absent = (joint[feature] - expected) ** 2 * precision, expected**2 * precision
             explained = np.float32(gain * weights[label] ** 2)
-            if explained > table[feature, _BEST_SHARE]:
+            if explained > table[feature, _BEST_SHARE] and joint[feature] > expected:
                 table[feature, _BEST_SHARE], table[feature, _BEST_LABEL] = explained, label
             gain = max(gain - discounts[label], LEAST_CREDIT * gain)
             absent = max(absent - discounts[label], LEAST_CREDIT * absent)

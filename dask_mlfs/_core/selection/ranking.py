@@ -32,9 +32,11 @@ def best_positive(scores: Array, limit: int) -> Array:
     return positive[best_first(scores[positive], limit)]
 
 
-def ranking(order: Array, varying: Array) -> Array:
-    """Each feature's rank from 1, following `order` but with constant features last."""
-    order = order[np.argsort(~varying[order], kind="stable")]
+def ranking(order: Array, varying: Array, first: Array, last: Array) -> Array:
+    """Each feature's rank from 1: the `first`, the others in `order`, constant ones, the `last`."""
+    keys = np.where(varying, 0, 1)
+    keys[last], keys[first] = 2, np.arange(-len(first), 0)
+    order = order[np.argsort(keys[order], kind="stable")]
     ranks = np.empty(len(order), np.int64)
     ranks[order] = np.arange(1, len(order) + 1)
     return ranks

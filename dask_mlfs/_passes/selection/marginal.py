@@ -77,7 +77,7 @@ def _read_range(data: SurveyedData, features: slice, shuffled: Lazy | None) -> l
     start = partial(_no_totals, len(present), n_sets * n_labels)
     summing = Tile(chunks, start, _add_totals, 24 * len(present))
     tiles = [summing]
-    for labels, nbytes in _cut_labels(data, present, resources):
+    for labels, nbytes in cut_labels(data, present, resources):
         for which in range(n_sets):
             add = partial(_add_pairs, which * n_labels + labels.start, len(labels))
             tiles.append(Tile(chunks, list, add, nbytes, merge_pair_sums, (which, labels)))
@@ -102,7 +102,7 @@ def _shuffled_labels(data: SurveyedData) -> Lazy:
     return share(Y[np.random.default_rng(0).permutation(Y.shape[0])])
 
 
-def _cut_labels(data: SurveyedData, present: Array, resources: Capacity) -> list[tuple[range, int]]:
+def cut_labels(data: SurveyedData, present: Array, resources: Capacity) -> list[tuple[range, int]]:
     """Runs of labels, and the bytes of their pairs if features fell on rows by chance."""
     nbytes = _BYTES_PER_PAIR * expected_pairs(present, data.positives, data.n_rows) + 8
     runs = pack(range(len(nbytes)), nbytes.tolist(), tile_budget(nbytes.sum(), resources))

@@ -2,7 +2,7 @@
 
 import codecs
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,18 +12,20 @@ from dask_mlfs._blocks.steps import ModelSpace, space_of
 from dask_mlfs.io._align import align
 from dask_mlfs.io._dataset import Dataset
 from dask_mlfs.io._errors import ReadError
-from dask_mlfs.io._files import File, Location, find_files
+from dask_mlfs.io._files import File, Location, StorageOptions, find_files
+from dask_mlfs.io._label_names import read_label_names
 from dask_mlfs.io._prepared import read_prepared
 from dask_mlfs.io._readers.common.interface import Column, LabelsOption, Options
 from dask_mlfs.io._readers.common.stacking import unknown_labels
 from dask_mlfs.io._readers.formats import choose_format
 from dask_mlfs.io._readers.mulan import fetch
+from dask_mlfs.io._readers.tables import frames
 
 _BLOCK_SIZE = "4 MiB"
 
 
 def read(
-    source: Location | Iterable[Location],
+    source: Any,
     *,
     text: Column | Sequence[Column] | None = None,
     labels: LabelsOption = None,
@@ -43,6 +45,8 @@ def read(
     missing: float = 0.0,
     fill_absent: bool = False,
     block_size: int | str | None = None,
+    label_names: Location | Mapping[str, str] | None = None,
+    storage_options: StorageOptions = None,
 ) -> Dataset:
     """Read multi-label data: tables of text or numbers, ARFF, or a benchmark's own format.
 
@@ -51,10 +55,11 @@ def read(
 
     Parameters
     ----------
-    source : str, path or list of them
+    source : str, path or list of them; or a frame
         A file, folder, glob or fsspec URL, which may be compressed (gz, bz2, xz or zip). The rows
         of several files are stacked, and their columns are matched by name. Or a prepared corpus,
-        or the name of a Mulan set, such as "bibtex".
+        or the name of a Mulan set, such as "bibtex". Or a frame of pandas, Polars or Dask, which is
+        read as a table is. A Dask frame is read once for its labels' names, and stays lazy.
     text : str, int or list of them, optional
         The columns of a table that hold the document, by name, by glob or by number from 0.
     labels : str, path, int, list or False, optional
@@ -96,6 +101,11 @@ def read(
         error.
     block_size : int or str, optional
         Bytes of text to a chunk of rows: by default 4 MiB.
+    label_names : str, path or dict, optional
+        Readable names for labels that are ids: a mapping, or CSV or TSV with an id and a name in
+        each row.
+    storage_options : dict, optional
+        For fsspec's driver of a URL, such as credentials.
 
     Returns
     -------
@@ -128,27 +138,7 @@ def read(
         raise ValueError("labels=True names no column; leave it out to have the labels found")
     if decimal not in (None, ".", ","):
         raise ValueError(f"decimal must be '.' or ',', not {decimal!r}")
-    locations = [source] if isinstance(source, str | os.PathLike) else list(source)
-    if not locations:
-        raise ValueError("source is empty; pass at least one file")
-    name = os.fspath(locations[0])
-    takes_text = False
-    if hasattr(like, "fit"):
-        like = space_of(like)
-        takes_text = bool(like.vectorizer) and text is None and id is None
-
-    if corpora := [each for each in map(read_prepared, locations) if each]:
-        if len(locations) > 1:
-            raise ValueError("a prepared corpus is read alone; prepare the sources together")
-        data = _without_labels(corpora[0], name) if labels is False else corpora[0]
-        return data if like is None else align(data, like, name, fill_absent=fill_absent)
-
-    found = _find(locations, _unless_utf8(encoding))
-    chosen, files = choose_format(found, format, like.text_columns if takes_text else None)
-    if split is not None and (chosen.name != "matlab" or split not in ("train", "test")):
-        raise ValueError(f"split={split!r} must be 'train' or 'test', and needs a MATLAB file")
-    if sheet is not None and chosen.name != "xlsx":
-        raise ValueError(f"sheet={sheet!r} needs a workbook, and {name} is {chosen.name}")
+    like = space_of(like) if hasattr(like, "fit") else like
     options = options._replace(
         labels=None if labels is False else labels,
         needs_labels=labels is not False and like is None,
@@ -156,10 +146,55 @@ def read(
         like=like,
         block_size=parse_bytes(block_size or _BLOCK_SIZE),
     )
-    data = chosen.read(files, _with_usual_columns(options, like) if like else options)
+    options = _with_usual_columns(options, like) if like else options
+    if frames.is_frame(source):
+        data, name, indexed = frames.read(source, options), frames.NAME, False
+    else:
+        locations = [source] if isinstance(source, str | os.PathLike) else list(source)
+        if not locations or not isinstance(locations[0], str | os.PathLike):
+            raise ValueError("source must be a frame, or at least one file")
+        name = os.fspath(locations[0])
+        data, indexed = _read_files(locations, options, format, encoding, storage_options)
     if labels is False or not data.label_names:
         data = _without_labels(data, name)
-    return data if like is None else align(data, like, name, chosen.indexed, fill_absent)
+    if label_names is not None:
+        data = _renamed(data, read_label_names(label_names))
+    return data if like is None else align(data, like, name, indexed, fill_absent)
+
+
+def _read_files(
+    locations: list[Location],
+    options: Options,
+    format: str | None,
+    encoding: str,
+    storage_options: StorageOptions,
+) -> tuple[Dataset, bool]:
+    """With whether the format has numbers for names."""
+    prepared = (read_prepared(location, storage_options) for location in locations)
+    if corpus := next(filter(None, prepared), None):
+        if len(locations) > 1:
+            raise ValueError("a prepared corpus is read alone; prepare the sources together")
+        return corpus, False
+    like, text_columns = options.like, None
+    if (
+        isinstance(like, ModelSpace)
+        and like.vectorizer
+        and options.text is None
+        and options.id is None
+    ):
+        text_columns = like.text_columns
+    found = _find(locations, _unless_utf8(encoding), storage_options)
+    chosen, files = choose_format(found, format, text_columns)
+    split, sheet = options.split, options.sheet
+    if split is not None and (chosen.name != "matlab" or split not in ("train", "test")):
+        raise ValueError(f"split={split!r} must be 'train' or 'test', and needs a MATLAB file")
+    if sheet is not None and chosen.name != "xlsx":
+        raise ValueError(f"sheet={sheet!r} needs a workbook, and {files[0].name} is {chosen.name}")
+    return chosen.read(files, options), chosen.indexed
+
+
+def _renamed(data: Dataset, names: dict[str, str]) -> Dataset:
+    return replace(data, label_names=[names.get(label, label) for label in data.label_names])
 
 
 def _with_usual_columns(options: Options, like: Dataset | ModelSpace) -> Options:
@@ -169,9 +204,11 @@ def _with_usual_columns(options: Options, like: Dataset | ModelSpace) -> Options
     return options._replace(usual_labels=like.label_columns or ()) if listed else options
 
 
-def _find(locations: Iterable[Location], encoding: str | None) -> Iterator[File | list[File]]:
+def _find(
+    locations: Iterable[Location], encoding: str | None, storage_options: StorageOptions
+) -> Iterator[File | list[File]]:
     for location in locations:
-        found = find_files(location)
+        found = find_files(location, storage_options)
         if isinstance(found, File):
             yield replace(found, encoding=encoding)
         elif found:

@@ -1,5 +1,7 @@
 """Sparse ARFF, as MEKA writes it."""
 
+from typing import Any
+
 import pyarrow as pa
 from scipy.sparse import csr_array, hstack
 
@@ -14,7 +16,7 @@ _ESCAPED = str.maketrans(
 )
 
 
-def write_arff(data: Dataset, location: Location, *, overwrite: bool = False) -> None:
+def write_arff(data: Dataset, location: Location, **output: Any) -> None:
     """Write sparse ARFF for MEKA: the labels come first, and `-C n` counts them.
 
     Weka refuses two attributes of one name. A name that is taken is therefore declared with a
@@ -29,7 +31,7 @@ def write_arff(data: Dataset, location: Location, *, overwrite: bool = False) ->
     >>> mlfs.read("memory://grain.arff").feature_names
     ['wheat', 'tonnes']
     """
-    write_lines(data, location, _header(data), _format_rows, overwrite)
+    write_lines(data, location, _header(data), _format_rows, output)
 
 
 def _header(data: Dataset) -> str:

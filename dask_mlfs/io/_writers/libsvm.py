@@ -1,5 +1,7 @@
 """Multi-label LIBSVM."""
 
+from typing import Any
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -12,7 +14,7 @@ from dask_mlfs.io._writers.lines import write_lines
 from dask_mlfs.io._writers.strings import concatenate, format_numbers, join_rows
 
 
-def write_libsvm(data: Dataset, location: Location, *, overwrite: bool = False) -> None:
+def write_libsvm(data: Dataset, location: Location, **output: Any) -> None:
     """Write multi-label LIBSVM, with features numbered from 1 and labels from 0.
 
     The format has no names. The first row writes the last feature, so that their number is
@@ -29,7 +31,7 @@ def write_libsvm(data: Dataset, location: Location, *, overwrite: bool = False) 
     0,1 1:0.25 2:0
     0,1 2:0.25
     """
-    write_lines(data, location, "", _format_rows, overwrite, _format_first_rows)
+    write_lines(data, location, "", _format_rows, output, _format_first_rows)
 
 
 def _format_first_rows(X: csr_array, Y: csr_array) -> pa.Array:

@@ -1,6 +1,7 @@
 """Formatting chunks in parallel and writing them in order."""
 
 from collections.abc import Callable
+from typing import Any
 
 import pyarrow as pa
 from fsspec.core import OpenFile
@@ -27,10 +28,13 @@ def write_lines(
     location: Location,
     header: str,
     format_rows: FormatRows,
-    overwrite: bool,
+    output: dict[str, Any],
     format_first_rows: FormatRows | None = None,
 ) -> None:
-    """Write `header` and then every row, holding the text of a few chunks at a time."""
+    """Write `header` and then every row, holding the text of a few chunks at a time.
+
+    `output` has the options of `whole_or_nothing`.
+    """
     X, Y = open_features(data.X).chunks, open_rows(data.Y).chunks
     first = next((at for at, length in enumerate(X.lengths or ()) if length), 0)
     formats = [format_rows] * len(X.parts)
@@ -38,7 +42,7 @@ def write_lines(
     texts = map_chunks(_format, Chunks(formats), X, Y, Y.positions()).parts
     step = _CHUNKS_PER_THREAD * capacity().threads
     with (
-        whole_or_nothing(location, overwrite=overwrite) as (fs, draft),
+        whole_or_nothing(location, **output) as (fs, draft),
         OpenFile(fs, draft, "wb", compression="infer") as stream,
     ):
         stream.write(header.encode())

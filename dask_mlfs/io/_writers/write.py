@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from dask_mlfs.io._atomic import whole_or_nothing
 from dask_mlfs.io._dataset import Dataset
-from dask_mlfs.io._files import File, Location
+from dask_mlfs.io._files import File, Location, StorageOptions
 from dask_mlfs.io._prepared import is_prepared, write_prepared
 from dask_mlfs.io._writers import write_arff, write_libsvm
 
@@ -20,7 +20,12 @@ _MISLEADING = (".csv", ".tsv", ".json", ".jsonl", ".mat", ".xlsx")
 
 
 def write(
-    data: Dataset, location: Location, *, format: str | None = None, overwrite: bool = False
+    data: Dataset,
+    location: Location,
+    *,
+    format: str | None = None,
+    overwrite: bool = False,
+    storage_options: StorageOptions = None,
 ) -> None:
     """Write features and labels, whole or not at all.
 
@@ -35,6 +40,8 @@ def write(
         prepared corpus, which is a folder of Parquet shards that `read` opens with no parsing.
     overwrite : bool
         Replace a file or a prepared corpus. No other folder is ever replaced.
+    storage_options : dict, optional
+        For fsspec's driver of a URL, such as credentials.
 
     Examples
     --------
@@ -45,13 +52,13 @@ def write(
     ...     mlfs.read(f"{folder}/corpus")
     <Dataset: 100 rows, 500 features, 3 labels>
     """
-    suffix = File.at(location).plain_name.suffix.lower()
+    suffix = File.at(location, storage_options).plain_name.suffix.lower()
     if format is None and suffix in _MISLEADING:
         raise ValueError(f"Cannot write {suffix} data. Name a folder, a .arff or a .libsvm file.")
     format = format or _SUFFIXES.get(suffix, "store")
     if format not in _WRITERS:
         raise ValueError(f"format must be one of {', '.join(_WRITERS)}, not {format!r}.")
-    _WRITERS[format](data, location, overwrite=overwrite)
+    _WRITERS[format](data, location, overwrite=overwrite, storage_options=storage_options)
 
 
 def require_writable(location: Location, *, overwrite: bool) -> None:

@@ -29,8 +29,11 @@ def parse_lines(bodies: Sequence[Body], options: Options) -> list[Part]:
     return parse_pieces(cut_lines(bodies, options.block_size))
 
 
-def parse_pieces(pieces: Iterable[Piece]) -> list[Part]:
-    """Parse a list of pieces, or a stream of them in bounded memory, and raise the first fault."""
+def parse_pieces(pieces: Iterable[Piece], lazily: bool = False) -> list[Part]:
+    """Parse a list of pieces, or a stream of them in bounded memory, and raise the first fault.
+
+    `lazily`, the blocks are not kept, and are parsed again whenever they are used.
+    """
     origins: list[Origin] = []
 
     def tasks() -> Iterator[Lazy]:
@@ -38,7 +41,8 @@ def parse_pieces(pieces: Iterable[Piece]) -> list[Part]:
             origins.append(piece.origin)
             yield call(_parse, piece.parse, piece.content)
 
-    blocks = keep(list(tasks()) if isinstance(pieces, Sequence) else tasks(), "Reading")
+    parsing = list(tasks()) if isinstance(pieces, Sequence) else tasks()
+    blocks = list(parsing) if lazily else keep(parsing, "Reading")
     outlines = compute([call(_outline, block) for block in blocks], "Counting rows")
     parts = []
     for block, origin, outline in zip(blocks, origins, outlines, strict=True):

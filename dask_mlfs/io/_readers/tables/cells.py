@@ -36,6 +36,8 @@ def is_numeric(column: pa.Array) -> bool:
 
 def plain(column: pa.ChunkedArray) -> pa.Array:
     array = column.combine_chunks()
+    if pa.types.is_string_view(array.type):
+        return array.cast(pa.large_string())
     return array.dictionary_decode() if isinstance(array, pa.DictionaryArray) else array
 
 

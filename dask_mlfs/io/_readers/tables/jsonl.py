@@ -192,7 +192,7 @@ def _tabulate(text: bytes, known: Sequence[str] = ()) -> pa.Table:
         rename = cache(lambda keys: as_known(keys, known))
         rows = [dict(zip(rename(tuple(row)), row.values(), strict=True)) for row in rows]
     keys = dict.fromkeys(chain(known, *rows))
-    return pa.table({_as_text(key): _column([row.get(key) for row in rows]) for key in keys})
+    return pa.table({_as_text(key): as_column([row.get(key) for row in rows]) for key in keys})
 
 
 def _object(number: int, line: bytes) -> dict[str, Any]:
@@ -210,7 +210,8 @@ def _object(number: int, line: bytes) -> dict[str, Any]:
         raise BadLine(number, f"not one whole JSON object ({why}); is it cut short?") from None
 
 
-def _column(values: list[Any]) -> pa.Array:
+def as_column(values: list[Any]) -> pa.Array:
+    """Values of mixed types become text."""
     try:
         return pa.array(values)
     except (pa.ArrowException, OverflowError, UnicodeError):

@@ -1,0 +1,39 @@
+"""Print each label's most telling terms, from data or from a saved tagger."""
+
+import argparse
+
+import dask_mlfs as mlfs
+from dask_mlfs.cli._data import add_data_options
+from dask_mlfs.cli._fitting import load_fitted, take_model
+from dask_mlfs.cli._output import (
+    add_json_option,
+    add_output_options,
+    print_json,
+    print_table,
+    require_free,
+)
+from dask_mlfs.cli._scheduler import positive
+from dask_mlfs.cli._text import add_text_options, read_features
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    add_data_options(parser)
+    add_text_options(parser)
+    parser.add_argument("-n", type=positive, default=10, help="terms for each label; default 10")
+    add_json_option(parser)
+    add_output_options(parser, "write the table, as .csv, .tsv, .json or .jsonl")
+    parser.epilog = "DATA may be a file from train."
+
+
+def run(options: argparse.Namespace) -> None:
+    require_free(options)
+    if options.output:
+        mlfs.io.table_suffix(options.output)
+    source = load_fitted(options) if take_model(options, alone=True) else read_features(options)
+    rows = mlfs.keywords(source, options.n).to_dict("records")
+    if options.output:
+        mlfs.io.write_records(rows, options.output, overwrite=options.overwrite)
+    if options.json:
+        print_json(rows)
+    elif rows and not options.output:
+        print_table([row | {"sign": f"{row['sign']:+}"} for row in rows])
