@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import dask
 import fsspec
+import numpy as np
 import pyarrow as pa
 
 from dask_mlfs._blocks.graph import Lazy, call, share
@@ -54,7 +55,7 @@ class _Frame(NamedTuple):
         step = max(block_size * len(table) // max(table.nbytes, 1), 1)
         # A slice would take the whole table's buffers along to a worker.
         slices = (
-            (table.take(range(at, min(at + step, len(table)))), at)
+            (table.take(np.arange(at, min(at + step, len(table)))), at)
             for at in range(0, len(table), step)
         )
         return parse_pieces(
