@@ -26,6 +26,7 @@ from dask_mlfs._core.arrays.cleaning import (
     indicate_tags,
 )
 from dask_mlfs._core.arrays.csr import Array, Matrix, slice_rows, stack_rows
+from dask_mlfs._core.text.other_columns import documents_of
 
 MAX_FEATURES = 2**30
 MAX_LABELS = 2**22
@@ -94,7 +95,7 @@ def open_rows(data: Any) -> Source:
 def open_features(X: Any) -> Source:
     """X as checked chunks of numbers."""
     source = open_rows(X)
-    if source.empty.dtype.kind in ("US" if source.width else "OUS"):
+    if source.empty.dtype.kind in ("US" if source.width else "OUSV"):
         raise ValueError("X holds strings, not numbers. Turn text into terms with TextVectorizer.")
     if source.width is None:
         raise ValueError(
@@ -110,7 +111,19 @@ def open_features(X: Any) -> Source:
 
 
 def open_texts(X: Any) -> Source:
-    """X as 1-D chunks of documents."""
+    """X as 1-D chunks of documents, without any other columns that it has."""
+    return documents_in(open_documents(X))
+
+
+def documents_in(source: Source) -> Source:
+    if not source.empty.dtype.names:
+        return source
+    chunks = map_chunks(documents_of, source.chunks)._replace(lengths=source.chunks.lengths)
+    return source._replace(chunks=chunks, empty=documents_of(source.empty))
+
+
+def open_documents(X: Any) -> Source:
+    """X as 1-D chunks of documents, which are structured if they have other columns."""
     if isinstance(X, str | bytes):
         raise ValueError("X must be a list of documents, not one string. Write [text].")
     source = open_rows(X if hasattr(X, "shape") else list(X))
@@ -219,8 +232,8 @@ def _checked(clean: Callable[..., Matrix], source: Source) -> Chunks:
 def _cut(whole: Matrix) -> Chunks:
     """Chunks of about equal size: one for each thread, unless they would be tiny or large."""
     size = whole.nnz if issparse(whole) else whole.size
-    if whole.dtype == object:
-        size += sum(len(each) for each in whole.flat if isinstance(each, str))
+    if whole.dtype.hasobject:
+        size += sum(len(each) for each in documents_of(whole).flat if isinstance(each, str))
     threads = capacity().threads if size > _LEAST_CHUNK_VALUES else 1
     count = min(-(-size // (_CHUNK_VALUES * threads)) * threads, size // _LEAST_CHUNK_VALUES)
     bounds = np.linspace(0, whole.shape[0], max(count, 1) + 1).astype(int).tolist()

@@ -44,8 +44,10 @@ def space_of(model: Any) -> ModelSpace:
     steps = steps_of(model)
     first = steps[0]
     check_is_fitted(first)
-    sources = ("terms_", "feature_names_", "feature_names_in_")
+    sources = ("feature_names_", "feature_names_in_")
     named = [getattr(first, source) for source in sources if hasattr(first, source)]
+    if hasattr(first, "terms_"):
+        named = [first.get_feature_names_out()]
     features = named[0] if named else [f"x{at}" for at in range(first.n_features_in_)]
     supervised = [step for step in steps if hasattr(step, "label_names_")]
     labels = supervised[-1].label_names_ if supervised else []

@@ -26,7 +26,7 @@ def add_data_options(parser: argparse.ArgumentParser) -> None:
         "columns", "COLUMNS are names, globs or numbers from 0, with commas between"
     ).add_argument
     add("--text", type=_columns, metavar="COLUMNS", help="those that hold the document")
-    add("--features", type=_columns, metavar="COLUMNS", help="those of numbers; default all")
+    add("--features", type=_columns, metavar="COLUMNS", help="numbers, categories, vectors")
     add(
         "--labels",
         type=_labels,

@@ -41,16 +41,12 @@ def run(options: argparse.Namespace) -> None:
             file=sys.stderr,
         )
     if options.json:
-        print_json(
-            {
-                "n_samples": data.X.shape[0],
-                "n_features": len(vectorizer.terms_ if vectorizer else data.feature_names),
-                "n_selected": classifier.n_features_in_,
-                "n_labels": len(data.label_names),
-            }
-            | (
-                {}
-                if recall is None
-                else {"precision": options.precision, "expected_recall": recall}
-            )
-        )
+        features = vectorizer.get_feature_names_out() if vectorizer else data.feature_names
+        sizes = {
+            "n_samples": data.X.shape[0],
+            "n_features": len(features),
+            "n_selected": classifier.n_features_in_,
+            "n_labels": len(data.label_names),
+        }
+        promise = {"precision": options.precision, "expected_recall": recall}
+        print_json(sizes if recall is None else sizes | promise)

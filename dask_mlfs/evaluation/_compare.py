@@ -14,14 +14,10 @@ from dask_mlfs._blocks.inputs import as_indicators, open_rows
 from dask_mlfs._blocks.keep import keep_collection
 from dask_mlfs._core.arrays.csr import Array
 from dask_mlfs.classification import LinearClassifier, make_classifier
+from dask_mlfs.evaluation._arguments import column_names, require_labels_once
 from dask_mlfs.evaluation._baselines import ALL, BASELINES, Baseline
 from dask_mlfs.evaluation._comparison import Comparison, tabulate
-from dask_mlfs.evaluation._folds import (
-    Fold,
-    column_names,
-    folds_of,
-    require_labels_once,
-)
+from dask_mlfs.evaluation._folds import Fold, folds_of
 from dask_mlfs.evaluation._trial import require_classifier, time_and_score
 from dask_mlfs.io import Dataset
 from dask_mlfs.selection import Selector, make_selector
@@ -136,7 +132,7 @@ def compare(
         _by_vectorizer(X, methods, vectorizer) if is_text else [(made_by, methods)]
     ):
         for number, fold in enumerate(folds_of(X, Y, cv, seed, own_vectorizer)):
-            names = fold.vectorizer.terms_ if fold.vectorizer else columns
+            names = fold.vectorizer.get_feature_names_out() if fold.vectorizer else columns
             for method in own:
                 candidates[method].update(names)
             found, best = _try_all(own, counts, models, fold, number, names)

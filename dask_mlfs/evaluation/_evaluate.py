@@ -14,13 +14,9 @@ from dask_mlfs._blocks.graph import share
 from dask_mlfs._blocks.inputs import as_indicators, deliver, open_labels, open_rows
 from dask_mlfs._blocks.steps import space_of, steps_of
 from dask_mlfs._markup import first_names, html_table
+from dask_mlfs.evaluation._arguments import column_names, require_labels_once
 from dask_mlfs.evaluation._comparison import records
-from dask_mlfs.evaluation._folds import (
-    Fold,
-    column_names,
-    folds_of,
-    require_labels_once,
-)
+from dask_mlfs.evaluation._folds import Fold, folds_of
 from dask_mlfs.evaluation._measures import Measures
 from dask_mlfs.evaluation._trial import Trial, fit_and_score, require_classifier, score
 from dask_mlfs.io import Dataset

@@ -3,17 +3,12 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from dask_mlfs._blocks.chunks import Chunks, listed, map_chunks, n_rows
-from dask_mlfs._blocks.inputs import aligned, open_features, open_rows, open_texts
+from dask_mlfs._blocks.inputs import aligned, open_documents, open_features, open_rows
 from dask_mlfs._blocks.keep import keep_collection
-from dask_mlfs._blocks.names import names_of
 from dask_mlfs._blocks.run import compute
-from dask_mlfs._core.arrays.csr import Array
 from dask_mlfs._passes.subsets import hold_out
 from dask_mlfs.evaluation._split import MultilabelStratifiedKFold
-from dask_mlfs.io import Dataset
 from dask_mlfs.text import TextVectorizer
 from dask_mlfs.text._tokenized import tokenize, undo_weighting
 
@@ -44,10 +39,10 @@ def folds_of(
     assigned, labels = splitter._assign_folds(Y), open_rows(Y)
     tokens = None
     if vectorizer and open_rows(X).width is None:
-        tokens = tokenize(vectorizer, open_texts(X))
+        tokens = tokenize(vectorizer, open_documents(X))
     elif vectorizer:
         tokens = undo_weighting(vectorizer, open_features(X))
-    features = tokens.texts if tokens else open_rows(keep_collection(X))
+    features = tokens.rows if tokens else open_rows(keep_collection(X))
     rows = _with_lengths(tokens.counted) if tokens else features.chunks
     rows, assigned = aligned(rows, assigned)
     features = features._replace(chunks=rows)
@@ -60,23 +55,6 @@ def folds_of(
             yield Fold(keep_collection(X_train), keep_collection(X_test), Y_train, Y_test, fitted)
         else:
             yield Fold(train.take(features), test.take(features), Y_train, Y_test)
-
-
-def require_labels_once(X: Any, Y: Any) -> None:
-    if isinstance(X, Dataset) == (Y is not None):
-        raise ValueError("Give X and Y, or else a Dataset alone and the other arguments by name.")
-
-
-def column_names(data: Any, given: Any, prefix: str) -> Array:
-    """The `given` names, or those that come with `data`, or x0, x1, ..."""
-    width = open_rows(data).width or 0
-    if given is None:
-        given = getattr(data, "columns", names_of(data).columns)
-    if given is None:
-        given = [f"{prefix}{column}" for column in range(width)]
-    if len(given) != width:
-        raise ValueError(f"There are {len(given)} names for {width} column(s).")
-    return np.array(list(map(str, given)), object)
 
 
 def _with_lengths(counted: Chunks) -> Chunks:

@@ -1,4 +1,4 @@
-"""Stratified folds for multi-label data, as indices or as lazy arrays."""
+"""Stratified folds for multi-label data, as indices or as the rows themselves."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -11,15 +11,11 @@ from sklearn.model_selection import BaseCrossValidator
 
 from dask_mlfs._blocks.chunks import Chunks, map_chunks
 from dask_mlfs._blocks.estimator import check_count, check_number, draw_seed
-from dask_mlfs._blocks.inputs import (
-    aligned,
-    open_labels,
-    open_rows,
-    require_same_rows,
-)
+from dask_mlfs._blocks.inputs import aligned, open_labels, open_rows, require_same_rows
 from dask_mlfs._blocks.run import compute
 from dask_mlfs._core.arrays.csr import Array, stack_rows
 from dask_mlfs._passes.subsets import Subset, assign_folds, mark, take
+from dask_mlfs.evaluation._arguments import require_labels_once
 from dask_mlfs.io import Dataset
 from dask_mlfs.io._align import with_unseen_labels
 
@@ -60,9 +56,8 @@ class MultilabelStratifiedKFold(BaseCrossValidator):
         group_of_row: Any = slice(None)
         if groups is not None:
             y, group_of_row = _by_group(y, groups)
-        folds = np.concatenate(compute(self._assign_folds(y).parts, "assigning folds"))[
-            group_of_row
-        ]
+        assigned = compute(self._assign_folds(y).parts, "assigning folds")
+        folds = np.concatenate(assigned)[group_of_row]
         for fold in range(self.n_splits):
             yield np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
 
@@ -116,37 +111,38 @@ def train_test_split(
     >>> len(X_train), y_test
     (2, ['fuel', 'food'])
     """
-    if isinstance(X, Dataset):
-        data = with_unseen_labels(X)
-        sides = _split_rows(data.X, data.Y, test_size, n_splits, fold, random_state)
-        return tuple(
-            replace(
-                data,
-                X=take(data.X, side),
-                Y=take(data.Y, side),
-                ids=None if data.ids is None else take(data.ids, side),
-            )
-            for side in sides
-        )
-    sides = _split_rows(X, Y, test_size, n_splits, fold, random_state)
+    require_labels_once(X, Y)
+    is_test_fold = _test_folds(test_size, n_splits, fold)
+    data = with_unseen_labels(X) if isinstance(X, Dataset) else None
+    if data:
+        X, Y = data.X, data.Y
+    # A share is made of up to a hundred folds, and some of those may well be empty.
+    least_rows = n_splits if test_size is None else 2
+    folds = assign_folds(
+        open_labels(Y).chunks, len(is_test_fold), draw_seed(random_state), least_rows
+    )
+    _, folds = aligned(open_rows(X).chunks, folds)
+    test = mark(map_chunks(is_test_fold.take, folds))
+    sides = test.others(), test
+    if data:
+        return tuple(_take_dataset(data, side) for side in sides)
     return tuple(take(each, side) for each in (X, Y) for side in sides)
 
 
-def _split_rows(
-    X: Any, Y: Any, test_size: float | None, n_splits: int, fold: int, random_state: Any
-) -> tuple[Subset, Subset]:
-    n_test_folds = 1
-    if test_size is not None:
-        share = Fraction(round(100 * check_number(test_size, "test_size", 0.01, 0.99)), 100)
-        n_test_folds, n_splits, fold = share.numerator, share.denominator, 0
-    seed, labels = draw_seed(random_state), open_labels(Y).chunks
-    if check_count(fold, "fold", least=0) >= check_count(n_splits, "n_splits", least=2):
-        raise ValueError(f"fold must be from 0 to {n_splits - 1}, not {fold}.")
-    _, folds = aligned(
-        open_rows(X).chunks,
-        assign_folds(labels, n_splits, seed, n_splits if test_size is None else 2),
-    )
+def _test_folds(test_size: float | None, n_splits: int, fold: int) -> Array:
+    """Whether each fold is tested on."""
+    if test_size is None:
+        if check_count(fold, "fold", least=0) >= check_count(n_splits, "n_splits", least=2):
+            raise ValueError(f"fold must be from 0 to {n_splits - 1}, not {fold}.")
+        return np.arange(n_splits) == fold
+    if fold:
+        raise ValueError("Give test_size or fold, not both. For other rows, change random_state.")
+    share = Fraction(round(100 * check_number(test_size, "test_size", 0.01, 0.99)), 100)
+    n_tested, n_folds = share.as_integer_ratio()
     # Neighbouring folds share a rare label's rows, so the test folds are spread evenly among them.
-    is_test = (np.arange(n_splits) - fold) * n_test_folds % n_splits < n_test_folds
-    test = mark(map_chunks(is_test.take, folds))
-    return test.others(), test
+    return np.arange(n_folds) * n_tested % n_folds < n_tested
+
+
+def _take_dataset(data: Dataset, rows: Subset) -> Dataset:
+    ids = None if data.ids is None else take(data.ids, rows)
+    return replace(data, X=take(data.X, rows), Y=take(data.Y, rows), ids=ids)

@@ -12,6 +12,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from dask_mlfs._core.arrays.csr import Matrix, to_csr
+from dask_mlfs._core.text.other_columns import OtherFeatures, change_terms
 from dask_mlfs._core.text.vocabulary import Weighting
 from dask_mlfs.io._errors import ReadError
 
@@ -44,6 +45,18 @@ def plan_weighting(
     state: State | None, wanted_state: State, targets: np.ndarray, source: str
 ) -> Callable[[Matrix], Matrix]:
     """For chunks in which the source's column j is at `targets[j]`, unless that is below 0."""
+    own, wanted = map(OtherFeatures.from_state, (state, wanted_state))
+    if state and not set(zip(*wanted, strict=True)) <= set(zip(*own, strict=True)):
+        cause = "its columns beside the text are not the model's, or were scaled on other rows"
+        raise ReadError(source, None, f"{cause}; give the table that it was prepared from")
+    n_terms = len(targets) - len(own.names)
+    weigh = _plan_terms(state, wanted_state, targets[:n_terms], source)
+    return partial(change_terms, weigh, len(wanted.names)) if len(wanted.names) else weigh
+
+
+def _plan_terms(
+    state: State | None, wanted_state: State, targets: np.ndarray, source: str
+) -> Callable[[Matrix], Matrix]:
     wanted = wanted_state["parameters"]
     kind, sublinear = wanted["weighting"], wanted["sublinear_tf"]
     if state is None:

@@ -28,7 +28,8 @@ class Dataset:
     Attributes
     ----------
     X : dask.array.Array of shape (n_samples, n_features)
-        Chunks are `scipy.sparse.csr_array` for sparse data and NumPy arrays for dense data.
+        Chunks are `scipy.sparse.csr_array` for sparse data and NumPy arrays for dense data. Text is
+        1-D. With other columns it is structured, and its first field holds the documents.
     Y : dask.array.Array of shape (n_samples, n_labels)
         Chunks are int8 `scipy.sparse.csr_array` of 0 and 1.
     feature_names, label_names : list of str

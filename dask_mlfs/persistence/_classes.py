@@ -3,6 +3,8 @@
 M counts features, L labels, K stored rows, U label sets, T stumps and C candidates.
 """
 
+from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -52,11 +54,16 @@ _LEVELS = (
     array("biuf", "M"),
     array("biuf", "M"),
 )
+_OTHER_FEATURES = (*[strings("others")] * 2, integers("others"), *[floats("others")] * 3)
+
+
+def _all_fit(fields: Sequence[Field], parts: Any, sizes: Sizes) -> bool:
+    return all(field.fits(part, sizes) for field, part in zip(fields, parts, strict=True))
 
 
 def _are_levels(parts: Any, sizes: Sizes) -> bool:
     """Also fixes the number of slots, which the weights must then match."""
-    if not all(field.fits(part, sizes) for field, part in zip(_LEVELS, parts, strict=True)):
+    if not _all_fit(_LEVELS, parts, sizes):
         return False
     sizes["slots"] = Levels(*parts).n_slots
     return True
@@ -104,6 +111,7 @@ FIELDS: dict[type, dict[str, Field]] = {
         "idf_": optional(floats("M")),
         **reported("n_candidates_"),
         "text_columns_": optional(strings("columns")),
+        "other_features_": optional(Field(partial(_all_fit, _OTHER_FEATURES))),
     },
     RangeScaler: {
         **_INPUT,

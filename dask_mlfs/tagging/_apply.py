@@ -8,7 +8,7 @@ from typing import Any
 
 import dask.array as da
 
-from dask_mlfs._blocks.inputs import deliver_rows, open_texts
+from dask_mlfs._blocks.inputs import deliver_rows, open_documents
 from dask_mlfs._blocks.steps import space_of, steps_of
 from dask_mlfs.io import Dataset
 from dask_mlfs.io._align import align_features
@@ -44,7 +44,7 @@ def as_dataset(data: Any) -> Dataset:
     """A `Dataset` as it is, or one with no labels of a document or of many, in any container."""
     if isinstance(data, Dataset):
         return data
-    texts = open_texts([data] if isinstance(data, str) else data)
+    texts = open_documents([data] if isinstance(data, str) else data)
     X = deliver_rows(texts.chunks, texts, lazily=True)
     return Dataset(X, da.empty((0, 0)), [], [])
 
@@ -63,8 +63,9 @@ def _through(step: Any, data: Dataset) -> Dataset:
     is_vectorizer = isinstance(step, TextVectorizer)
     if is_vectorizer and not data.is_text:
         # A corpus's tf-idf rows were scaled over all the candidates, and not the selected ones.
-        rescales = hasattr(step, "n_candidates_") and step.weighting == "tfidf"
-        return replace(data, X=UnitRows().transform(data.X), vectorizer=None) if rescales else data
+        if not hasattr(step, "n_candidates_") or step.weighting != "tfidf":
+            return data
+        return replace(data, X=UnitRows(len(step.other_names_)).transform(data.X), vectorizer=None)
     if not hasattr(step, "transform"):
         return data
     return replace(

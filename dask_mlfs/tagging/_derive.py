@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from dask_mlfs._core.text.other_columns import OtherFeatures
 from dask_mlfs.io import Dataset
 from dask_mlfs.selection import Selector
 from dask_mlfs.text import TextVectorizer
@@ -27,7 +28,7 @@ def vectorize(data: Dataset, vectorizer: TextVectorizer | None = None) -> Datase
     vectorizer = TextVectorizer() if vectorizer is None else vectorizer
     is_fitted = hasattr(vectorizer, "terms_")
     X = vectorizer.transform(data.X) if is_fitted else vectorizer.fit_transform(data.X)
-    names = vectorizer.terms_.tolist()
+    names = vectorizer.get_feature_names_out().tolist()
     return replace(data, X=X, feature_names=names, vectorizer=vectorizer.state())
 
 
@@ -46,7 +47,10 @@ def reduce(data: Dataset, selector: Selector) -> Dataset:
     # Tf-idf rows were scaled over all the terms, so the kept terms alone cannot remake them.
     if data.vectorizer and data.vectorizer["idf"] is None:
         parameters = data.vectorizer["parameters"] | {"max_features": len(names)}
-        state = data.vectorizer | {"parameters": parameters}
+        state = {"parameters": parameters, "idf": None}
+        others = OtherFeatures.from_state(data.vectorizer)
+        if (kept := selector.get_support()[len(data.feature_names) - len(others.names) :]).any():
+            state["others"] = others.take(kept).state()
     return replace(data, X=selector.transform(data.X), feature_names=names, vectorizer=state)
 
 

@@ -18,6 +18,7 @@ from dask_mlfs._blocks.keep import keep_collection
 from dask_mlfs._blocks.large_chunks import keep_in_large_chunks
 from dask_mlfs._core.arrays.csr import to_csr
 from dask_mlfs._core.arrays.scaling import unit_rows
+from dask_mlfs._core.text.other_columns import change_terms
 from dask_mlfs._passes.classification.held_out import MANY_ROWS
 from dask_mlfs._passes.subsets import Subset, take
 from dask_mlfs.classification import Classifier, LinearClassifier
@@ -27,14 +28,20 @@ from dask_mlfs.text import TextVectorizer
 
 
 class UnitRows(BaseEstimator):
-    """Scales each row to length 1. A saved tagger does without: its vectorizer does that."""
+    """Scales each row's terms to length 1. A saved tagger does without: its vectorizer does that.
+
+    The last `n_others` features are not terms.
+    """
+
+    def __init__(self, n_others: int = 0) -> None:
+        self.n_others = n_others
 
     def fit(self, X: Any, y: Any = None) -> Self:
         return self
 
     def transform(self, X: Any) -> Any:
         features = open_features(X)
-        chunks = map_chunks(unit_rows, map_chunks(to_csr, features.chunks))
+        chunks = map_chunks(change_terms, unit_rows, self.n_others, features.chunks)
         return deliver(chunks, features, to_csr(features.empty).astype(float), features.names)
 
 
@@ -91,10 +98,10 @@ def plan_hold_out(classifier: Any, X: Any, Y: Any) -> HoldOut:
 
 def with_rescaling(front: Sequence[Any], made_by: TextVectorizer | None) -> list[Any]:
     """The steps before a classifier, with `UnitRows` after a lone selector of tf-idf terms."""
-    selects = _is_lone_selector(front)
-    return (
-        [*front, UnitRows()] if selects and made_by and made_by.weighting == "tfidf" else [*front]
-    )
+    if not (_is_lone_selector(front) and made_by and made_by.weighting == "tfidf"):
+        return [*front]
+    n_others = front[0].get_support()[len(made_by.terms_) :].sum()
+    return [*front, UnitRows(int(n_others))]
 
 
 def fit_classifier(

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from copy import copy
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -12,14 +13,22 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from dask_mlfs._blocks.chunks import Chunks, map_chunks
+from dask_mlfs._blocks.chunks import Chunks, Reduction, map_chunks, map_reduce
 from dask_mlfs._blocks.containers import to_frame
 from dask_mlfs._blocks.estimator import check_count, check_number, check_option, forget_fit
-from dask_mlfs._blocks.inputs import Source, deliver, open_texts
+from dask_mlfs._blocks.graph import share
+from dask_mlfs._blocks.inputs import Source, deliver, documents_in, open_documents
 from dask_mlfs._blocks.keep import keep, keep_collection
 from dask_mlfs._blocks.names import Names, as_array
+from dask_mlfs._blocks.run import compute
 from dask_mlfs._blocks.shuffles import require_repeatable
 from dask_mlfs._core.arrays.csr import Array
+from dask_mlfs._core.text.other_columns import (
+    OtherFeatures,
+    append_features,
+    merge_tallies,
+    tally_columns,
+)
 from dask_mlfs._core.text.terms import Analyzer, count_terms
 from dask_mlfs._core.text.vocabulary import Weighting
 from dask_mlfs._core.text.words import normalize
@@ -32,7 +41,8 @@ class TextVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
     """Turn documents into a sparse matrix of terms, with a vocabulary from all the chunks.
 
     With any `analyzer` but the default, the terms and values are those of scikit-learn's
-    `CountVectorizer` and `TfidfVectorizer`.
+    `CountVectorizer` and `TfidfVectorizer`. If `read` was given `text=` and `features=`, those
+    other columns follow the terms, standardized and on the scale of tf-idf.
 
     Parameters
     ----------
@@ -68,6 +78,8 @@ class TextVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
         Each column's term, sorted.
     idf_ : ndarray of shape (M,)
         For tf-idf only.
+    other_names_ : ndarray of str
+        The features after the terms, such as year, embedding[0] and site=cooking.
     text_columns_ : ndarray of str
         If the documents came from `read`, the columns that held them.
     n_candidates_ : int
@@ -119,24 +131,25 @@ class TextVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Find the vocabulary of X: a list, array or series of str, in memory or in Dask."""
-        texts = open_texts(X)
-        self._learn(self._count_once(texts), texts)
+        rows = open_documents(X)
+        self._learn(self._count_once(rows), rows)
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> Any:
         """`fit` and `transform`, tokenizing once. Large counts wait in temporary files."""
-        texts = open_texts(X)
-        require_repeatable(texts.chunks, "X")
-        counted = self._count_once(texts)
-        terms = self._weigh(counted._replace(lengths=self._learn(counted, texts)), texts)
+        rows = open_documents(X)
+        require_repeatable(rows.chunks, "X")
+        counted = self._count_once(rows)
+        terms = self._weigh(counted._replace(lengths=self._learn(counted, rows)), rows)
         terms = keep_collection(terms) if len(self.terms_) > SLICE_TERMS else terms
         return self._as_configured(terms, X)
 
     def transform(self, X: Any) -> Any:
         """A `csr_array` or, lazily for Dask input, a Dask array of them."""
         check_is_fitted(self)
-        texts = open_texts(X)
-        return self._as_configured(self._weigh(self._count(texts), texts), X)
+        rows = open_documents(X)
+        self._others.require_in(rows.empty.dtype)
+        return self._as_configured(self._weigh(self._count(rows), rows), X)
 
     def set_output(self, *, transform: str | None = None) -> Self:
         """Give a "pandas" frame of sparse columns, or a dense "polars" one, for input in memory."""
@@ -147,9 +160,14 @@ class TextVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
         return self
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
-        """Each column's term."""
+        """The terms, and after them any `other_names_`."""
         check_is_fitted(self)
-        return self.terms_.copy()
+        return np.concatenate([self.terms_, self.other_names_])
+
+    @property
+    def other_names_(self) -> Array:
+        """The features that it makes of the columns beside the text."""
+        return self._others.names
 
     @property
     def vocabulary_(self) -> dict[str, int]:
@@ -157,22 +175,24 @@ class TextVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
         return {term: column for column, term in enumerate(self.terms_)}
 
     def state(self) -> dict[str, Any]:
-        """What `from_state` needs besides the terms, in types that JSON holds."""
+        """What `from_state` needs besides the features' names, in types that JSON holds."""
         parameters = {
             name: sorted(value) if isinstance(value, set | frozenset) else np.array(value).tolist()
             for name, value in self.get_params().items()
         }
-        return {"parameters": parameters, "idf": self.idf_.tolist() if self._is_tfidf else None}
+        state = {"parameters": parameters, "idf": self.idf_.tolist() if self._is_tfidf else None}
+        return state | {"others": self._others.state()} if len(self.other_names_) else state
 
     @classmethod
     def from_state(
-        cls, state: dict[str, Any], terms: Sequence[str], text_columns: Sequence[str] | None = None
+        cls, state: dict[str, Any], names: Sequence[str], text_columns: Sequence[str] | None = None
     ) -> Self:
         """The fitted vectorizer of a prepared corpus, from the fields of its `Dataset`."""
         vectorizer = cls(**state["parameters"])
         if text_columns:
             vectorizer.text_columns_ = as_array(text_columns)
-        vectorizer.terms_ = np.array(terms, object)
+        vectorizer._set_others(OtherFeatures.from_state(state))
+        vectorizer.terms_ = np.array(names[: len(names) - len(vectorizer.other_names_)], object)
         if vectorizer._is_tfidf:
             vectorizer.idf_ = np.array(state["idf"])
         return vectorizer
@@ -181,21 +201,39 @@ class TextVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
     def _is_tfidf(self) -> bool:
         return self.weighting == "tfidf"
 
+    @property
+    def _others(self) -> OtherFeatures:
+        fields = getattr(self, "other_features_", None)
+        return OtherFeatures(*fields) if fields else OtherFeatures.from_state(None)
+
+    def _set_others(self, others: OtherFeatures) -> None:
+        vars(self).pop("other_features_", None)
+        if len(others.names):
+            self.other_features_ = tuple(others)
+
+    def _terms_alone(self) -> Self:
+        """A copy that takes plain documents."""
+        alone = copy(self)
+        alone._set_others(OtherFeatures.from_state(None))
+        return alone
+
     def _narrow(self, kept: Array) -> None:
-        """Forget all but some terms. Tf-idf rows then have length 1 over those."""
-        self.n_candidates_, self.terms_ = len(self.terms_), self.terms_[kept]
+        """Forget all but some features. Tf-idf rows then have length 1 over those terms."""
+        n_terms = len(self.terms_)
+        self.n_candidates_ = n_terms + len(self.other_names_)
+        self._set_others(self._others.take(kept[kept >= n_terms] - n_terms))
+        self.terms_ = self.terms_[kept[kept < n_terms]]
         if self._is_tfidf:
-            self.idf_ = self.idf_[kept]
+            self.idf_ = self.idf_[kept[kept < n_terms]]
 
-    def _count(self, texts: Source) -> Chunks:
-        return map_chunks(
-            count_terms, texts.chunks, self._checked_analyzer(), texts.chunks.positions()
-        )
+    def _count(self, rows: Source) -> Chunks:
+        texts = documents_in(rows).chunks
+        return map_chunks(count_terms, texts, self._checked_analyzer(), texts.positions())
 
-    def _count_once(self, texts: Source) -> Chunks:
-        return Chunks(keep(self._count(texts).parts, "tokenizing"))
+    def _count_once(self, rows: Source) -> Chunks:
+        return Chunks(keep(self._count(rows).parts, "tokenizing"))
 
-    def _learn(self, counted: Chunks, texts: Source) -> list[int]:
+    def _learn(self, counted: Chunks, rows: Source) -> list[int]:
         forget_fit(self)
         tally, lengths = find_vocabulary(counted, self.min_df, self.max_df)
         if not len(tally):
@@ -210,27 +248,36 @@ class TextVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
             commonest = (-uses.astype(float if self._is_tfidf else np.int64)).argsort()
             tally = tally.take(np.sort(commonest[: self.max_features]))
         self.terms_ = tally["term"].to_numpy()
-        if texts.names.read_from:
-            self.text_columns_ = as_array(texts.names.read_from)
+        if rows.names.read_from:
+            self.text_columns_ = as_array(rows.names.read_from)
+        if rows.empty.dtype.names:
+            tallying = map_reduce(Reduction(tally_columns, merge_tallies), rows.chunks)
+            [found] = compute([tallying], "measuring columns")
+            self._set_others(OtherFeatures.learn(found, rows.empty.dtype, self.terms_))
         if self._is_tfidf:
             self.idf_ = np.log((1 + sum(lengths)) / (1 + tally["documents"].to_numpy())) + 1
         return lengths
 
-    def _weigh(self, counted: Chunks, texts: Source) -> Any:
+    def _weigh(self, counted: Chunks, rows: Source, others: Chunks | None = None) -> Any:
+        """The features of the columns beside the text are made from `rows`, unless given."""
         vocabulary = pa.array(self.terms_, pa.large_string())
         weighting = Weighting(
             self.weighting, self.sublinear_tf, self.idf_ if self._is_tfidf else None
         )
-        empty = csr_array((0, len(self.terms_)), dtype=float if self._is_tfidf else np.int64)
-        chunks = weigh_chunks(counted, vocabulary, weighting)
-        return deliver(chunks, texts, empty, Names(self.terms_))
+        chunks, names = weigh_chunks(counted, vocabulary, weighting), self.get_feature_names_out()
+        dtype = float if self._is_tfidf or len(self.other_names_) else np.int64
+        if len(self.other_names_):
+            others = others or map_chunks(OtherFeatures.apply, share(self._others), rows.chunks)
+            chunks = map_chunks(append_features, chunks, others)._replace(lengths=chunks.lengths)
+        return deliver(chunks, rows, csr_array((0, len(names)), dtype=dtype), Names(names))
 
     def _as_configured(self, terms: Any, texts: Any) -> Any:
         config = getattr(self, "_sklearn_output_config", {})
         kind = config.get("transform", get_config()["transform_output"])
         if kind == "default" or not issparse(terms):
             return terms
-        return to_frame(terms, self.terms_, kind, texts.index if hasattr(texts, "iloc") else None)
+        index = texts.index if hasattr(texts, "iloc") else None
+        return to_frame(terms, self.get_feature_names_out(), kind, index)
 
     def _checked_analyzer(self) -> Analyzer:
         check_option(self.analyzer, "analyzer", ("auto", "word", "char", "char_wb"))

@@ -9,6 +9,7 @@ from typing import Any
 from dask.utils import parse_bytes
 
 from dask_mlfs._blocks.steps import ModelSpace, space_of
+from dask_mlfs._core.text.other_columns import OtherFeatures, widths_of
 from dask_mlfs.io._align import align
 from dask_mlfs.io._dataset import Dataset
 from dask_mlfs.io._errors import ReadError
@@ -68,7 +69,8 @@ def read(
         is a column's number. "genres.name" is the field `name` of the objects in `genres`. Beside
         a .npz file, it is the file of labels. False reads rows that have no labels, to predict on.
     features : str, int or list of them, optional
-        The numeric and nominal columns of a table. By default, all but the labels and identifiers.
+        The columns of a table that hold numbers, nominal values or lists of numbers. By default,
+        none beside text, and else all but the labels, identifiers and lists.
     id : str or int, optional
         The column of a table that fills `Dataset.ids`. If the table has a row for each tag, rows
         with one id and text become one.
@@ -198,10 +200,20 @@ def _renamed(data: Dataset, names: dict[str, str]) -> Dataset:
 
 
 def _with_usual_columns(options: Options, like: Dataset | ModelSpace) -> Options:
-    if options.text is None and options.features is None:
+    others = _other_columns(like)
+    options = options._replace(usual_others={name: not width for name, width in others.items()})
+    if options.text is None and (options.features is None or others):
         options = options._replace(usual_text=like.text_columns or ())
     listed = like.label_columns != like.label_names
     return options._replace(usual_labels=like.label_columns or ()) if listed else options
+
+
+def _other_columns(like: Dataset | ModelSpace) -> dict[str, int]:
+    """The widths of those that it has beside its text."""
+    if isinstance(like, Dataset) and like.is_text:
+        return widths_of(like.X.dtype)
+    others = OtherFeatures.from_state(like.vectorizer)
+    return dict(zip(others.columns, others.widths, strict=True))
 
 
 def _find(

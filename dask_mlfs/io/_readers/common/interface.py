@@ -6,7 +6,7 @@ A format's `read` takes three steps. It has its files parsed once, by `parse_lin
 """
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
 import pyarrow as pa
@@ -46,6 +46,7 @@ class Options(NamedTuple):
     block_size: int = 2**22
     text: Column | Sequence[Column] | None = None
     usual_text: Sequence[str] = ()  # Where the model that is `like` found its text.
+    usual_others: Mapping[str, bool] = {}  # Its other columns: are they nominal?
     usual_labels: Sequence[str] = ()  # And its labels, if they were listed.
     features: Column | Sequence[Column] | None = None
     id: Column | None = None
@@ -62,7 +63,7 @@ class Options(NamedTuple):
 class Block(NamedTuple):
     """Parsed rows. Either matrix may be narrower than the whole source's."""
 
-    X: Any  # A CSR or NumPy matrix, or an Arrow array of documents.
+    X: Any  # A CSR or NumPy matrix, or Arrow documents: an array, or a table with other columns.
     Y: Any  # A CSR matrix of 0 and 1, or an Arrow array with a list of label names for each row.
     unlabelled: BadLine | None = None  # The first row with unknown labels, which spoils only Y.
     summary: Any = None  # Something small, from which the format settles the whole source.

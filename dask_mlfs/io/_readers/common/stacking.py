@@ -19,7 +19,8 @@ from dask_mlfs.io._errors import ReadError
 from dask_mlfs.io._readers.common.interface import Block
 from dask_mlfs.io._readers.common.parsing import Part
 
-Kind = Literal["sparse", "dense", "text"]
+Kind = Literal["sparse", "dense", "text"] | np.dtype
+"""What X holds. A structured type is that of text with other columns."""
 Getter = Callable[[Block], Any]
 
 _MANY_FILES, _FEW_CELLS, _DOCUMENT_CELLS = 32, 2**18, 256
@@ -44,21 +45,17 @@ def stack_blocks(
     parts = [part for part in parts if part.n_rows] or parts[:1]
     lengths = own_lengths = [part.n_rows for part in parts]
     if len({part.origin.file.path for part in parts}) > _MANY_FILES:
-        lengths = list(
-            map(
-                sum,
-                pack(
-                    own_lengths, own_lengths, _FEW_CELLS // (len(feature_names) + _DOCUMENT_CELLS)
-                ),
-            )
-        )
+        most_rows = _FEW_CELLS // (len(feature_names) + _DOCUMENT_CELLS)
+        lengths = [sum(joined) for joined in pack(own_lengths, own_lengths, most_rows)]
 
     def stack(convert: Callable[..., Any], get: Getter, *args: Any, meta: Any, width: Any) -> Any:
         shared = [share(each) for each in (get, *args)]
         chunks = Chunks([call(convert, part.block, *shared) for part in parts], own_lengths)
         return to_array(chunks.recut(lengths).parts, lengths, meta, width)
 
-    if kind == "text":
+    if isinstance(kind, np.dtype):
+        X = stack(_records, features, kind, meta=np.empty(0, kind), width=None)
+    elif kind == "text":
         X = stack(_strings, features, meta=_NO_STRINGS, width=None)
     else:
         meta = csr_array((0, 0), dtype=np.float64) if kind == "sparse" else np.empty((0, 0))
@@ -101,6 +98,15 @@ def sorted_names(groups: Iterable[Iterable[str]]) -> list[str]:
 
 def _strings(block: Block, get: Getter) -> np.ndarray:
     return get(block).to_numpy(zero_copy_only=False)
+
+
+def _records(block: Block, get: Getter, dtype: np.dtype) -> np.ndarray:
+    table = get(block)
+    rows = np.empty(len(table), dtype)
+    for name, column in zip(table.column_names, table.columns, strict=True):
+        cells = pc.list_flatten(column) if dtype[name].shape else column
+        rows[name] = cells.to_numpy().reshape(rows[name].shape)
+    return rows
 
 
 def _features(block: Block, get: Getter, width: int, kind: Kind) -> csr_array | np.ndarray:

@@ -15,6 +15,7 @@ from dask_mlfs.io._readers.common.interface import Block
 from dask_mlfs.io._readers.tables import cells
 from dask_mlfs.io._readers.tables.labels.tags import Evidence, gather_evidence, take_tags
 from dask_mlfs.io._readers.tables.roles import Roles
+from dask_mlfs.io._readers.tables.vectors import vectors
 
 NO_VALUE = -1
 SAMPLE_BYTES = 2**20
@@ -30,6 +31,8 @@ def make_block(roles: Roles, table: pa.Table) -> Block:
     """`table` has `roles.columns`, in order."""
     columns = dict(zip(roles.columns, map(cells.plain, table.columns), strict=True))
     X, values = (_documents(roles, columns), {}) if roles.text else _features(roles, columns)
+    if roles.text and roles.features:
+        X = pa.table({roles.text[0]: X} | {n: _other(roles, n, columns[n]) for n in roles.features})
     ids = None if roles.id is None else cells.strings(columns[roles.id], roles.id)
     if not roles.tags:
         Y, unlabelled = _flags(roles, columns, len(table))
@@ -76,20 +79,40 @@ def _documents(roles: Roles, columns: dict[str, pa.Array]) -> pa.Array:
     return pc.binary_join_element_wise(*texts, pa.scalar("\n", pa.large_string()))
 
 
+def _other(roles: Roles, name: str, column: pa.Array) -> pa.Array:
+    """A column beside text, as strings, numbers or lists of numbers."""
+    if name in roles.nominal:
+        return _nominal_values(column, name).fill_null("")
+    width = dict(roles.vectors).get(name)
+    found = vectors(column, name, width) if width else cells.numbers(column, name, roles.notation)
+    numbers = pa.array(np.where(np.isnan(found), roles.missing, found).ravel())
+    return pa.FixedSizeListArray.from_arrays(numbers, width or 1)
+
+
+def _nominal_values(column: pa.Array, name: str) -> pa.Array:
+    words = pc.utf8_trim_whitespace(cells.strings(column, name))
+    return pc.if_else(cells.among(words, ("", "?")), None, words)
+
+
 def _features(
     roles: Roles, columns: dict[str, pa.Array]
 ) -> tuple[np.ndarray, dict[str, list[str]]]:
-    X = np.empty((len(columns[roles.features[0]]), len(roles.features)))
-    values = {}
-    for at, name in enumerate(roles.features):
+    widths = dict(roles.vectors)
+    bounds = np.cumsum([0, *(widths.get(name, 1) for name in roles.features)])
+    X = np.empty((len(columns[roles.features[0]]), bounds[-1]))
+    values, numeric = {}, {}
+    for at, name in zip(bounds, roles.features, strict=False):
         if name in roles.nominal:
-            words = pc.utf8_trim_whitespace(cells.strings(columns[name], name))
-            coded = pc.if_else(cells.among(words, ("", "?")), None, words).dictionary_encode()
+            coded = _nominal_values(columns[name], name).dictionary_encode()
             X[:, at], values[name] = coded.indices.fill_null(NO_VALUE), coded.dictionary.to_pylist()
-    if numeric := {name: columns[name] for name in roles.features if name not in roles.nominal}:
-        numbers = cells.number_columns(numeric, roles.notation)
-        is_numeric = [name in numeric for name in roles.features]
-        X[:, is_numeric] = np.where(np.isnan(numbers), roles.missing, numbers)
+        elif name in widths:
+            X[:, at : at + widths[name]] = vectors(columns[name], name, widths[name])
+        else:
+            numeric[name] = at
+    if numeric:
+        own = {name: columns[name] for name in numeric}
+        X[:, list(numeric.values())] = cells.number_columns(own, roles.notation)
+    X[np.isnan(X)] = roles.missing
     return X, values
 
 

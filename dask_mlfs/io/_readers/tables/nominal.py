@@ -38,7 +38,7 @@ def plan_expansion(roles: Roles, summaries: list[Summary], every_value: bool) ->
     """A feature with two values gets one column, for the second, unless `every_value`."""
     names: list[str] = []
     targets: dict[str, int | dict[str, int]] = {}
-    for feature in roles.features:
+    for feature in roles.numbered_features:
         if feature not in roles.nominal:
             targets[feature] = len(names)
             names.append(feature)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
+from dask_mlfs._core.text.other_columns import feature_names
 from dask_mlfs.io._readers.common.interface import Column, Options
 from dask_mlfs.io._readers.tables import cells
 from dask_mlfs.io._readers.tables.columns import (
@@ -32,17 +33,19 @@ from dask_mlfs.io._readers.tables.profile import (
     notation_of,
     writes_zero,
 )
+from dask_mlfs.io._readers.tables.vectors import vector_widths
 
 _NUMERIC = (Content.FLAGS, Content.NUMBERS)
 
 
 class Roles(NamedTuple):
-    """A table has `text` or `features`, and at most one of `flags` and `tags`."""
+    """A table has `text`, `features` or both, and at most one of `flags` and `tags`."""
 
     text: list[str]
     text_field: str | None  # Where an object in that column has the text.
     features: list[str]
     nominal: frozenset[str]  # Those of the features that are not numbers.
+    vectors: tuple[tuple[str, int], ...]  # Those that are lists of numbers, and their lengths.
     flags: list[str]  # One 0/1 column for each label.
     tags: list[str]  # The columns that name each row's labels.
     tag_field: str | None  # Where the objects in those have the name.
@@ -54,6 +57,12 @@ class Roles(NamedTuple):
     @property
     def has_labels(self) -> bool:
         return bool(self.flags or self.tags)
+
+    @property
+    def numbered_features(self) -> list[str]:
+        """`features`, with each vector as name[0], name[1], ..."""
+        widths = dict(self.vectors)
+        return [name for own in self.features for name in feature_names(own, widths.get(own, 1))]
 
     @property
     def columns(self) -> list[str]:
@@ -68,9 +77,10 @@ def assign_roles(sample: pa.Table, options: Options, source: str) -> Roles:
     text, text_field = nested or (select(names, options.text, "text="), None)
     features = select(names, options.features, "features=")
     ids = select(names, options.id, "id=")[:1]
-    if text and features:
-        raise Mismatch("pass text= or features=, not both")
     text = text or _usual_text(names, options)
+    if text and not features:
+        features = _usual_others(names, options)
+    features = [name for name in features if name not in text]
 
     taken = {*text, *features, *ids}
     free = contents_of({name: column for name, column in columns.items() if name not in taken})
@@ -91,14 +101,17 @@ def assign_roles(sample: pa.Table, options: Options, source: str) -> Roles:
         features = _known_features(free, options)
         text = [] if features else _plain_text(free)
         features = features or ([] if text else _plain_features(free, columns, source))
-    nominal = frozenset(_nominal({name: columns[name] for name in features}, options))
-    numeric = {name: columns[name] for name in features if name not in nominal}
+    widths = vector_widths({name: columns[name] for name in features})
+    single = {name: columns[name] for name in features if name not in widths}
+    nominal = frozenset(_nominal(single, options))
+    numeric = {name: column for name, column in single.items() if name not in nominal}
     implied = () if writes_zero([columns[name] for name in flags]) else cells.ZERO_BY_DEFAULT
     return Roles(
         text=text,
         text_field=text_field,
         features=features,
         nominal=nominal,
+        vectors=tuple(widths.items()),
         flags=flags,
         tags=labels if listed else [],
         tag_field=field,
@@ -125,6 +138,16 @@ def _usual_text(names: list[str], options: Options) -> list[str]:
         "Pass text= (--text) to read other columns, or header=False (--no-header) if there is no "
         "header"
     )
+
+
+def _usual_others(names: list[str], options: Options) -> list[str]:
+    """The columns that a model reads beside its text."""
+    usual = list(options.usual_others)
+    if absent := [name for name in usual if name not in names]:
+        raise Mismatch(
+            f"the model reads {show(absent)} beside its text, but the columns are {show(names)}"
+        )
+    return usual
 
 
 def _name_labels(columns: dict[str, pa.Array], separator: str | None) -> bool:
@@ -243,11 +266,8 @@ def _known_features(free: dict[str, Content], options: Options) -> list[str]:
     found = [name for name in free if name in known]
     # A vocabulary may happen to hold a few columns' names.
     has_text = Content.PROSE in free.values() or TEXT_NAME in map(fold, free)
-    return (
-        []
-        if has_text and 2 * len(found) < len({name.partition("=")[0] for name in known})
-        else found
-    )
+    columns = {name.partition("=")[0] for name in known if not name.endswith("]")}
+    return [] if has_text and 2 * len(found) < len(columns) else found
 
 
 def _plain_text(free: dict[str, Content]) -> list[str]:
@@ -259,7 +279,7 @@ def _plain_text(free: dict[str, Content]) -> list[str]:
     if len(prose) > 1 or (prose and numeric):
         raise Mismatch(
             f"the columns of text are {show(prose)}, and those of numbers are {show(numeric)}. "
-            "Pass text= (--text) or features= (--features) with the ones to learn from"
+            "Pass text= (--text), features= (--features) or both, with the ones to learn from"
         )
     return prose
 
@@ -287,15 +307,15 @@ def _plain_features(
 
 def _nominal(features: dict[str, pa.Array], options: Options) -> list[str]:
     if nested := [name for name, column in features.items() if pa.types.is_nested(column.type)]:
-        raise Mismatch(f"{show(nested)} holds nested values; a feature needs a column of its own")
-    known = known_columns(options)
+        raise Mismatch(f"{show(nested)} holds nested values that are not a list of numbers")
+    known = known_columns(options) | dict(options.usual_others)
     nominal = nominal_columns(features)
     return [name for name in features if known.get(name, name in nominal)]
 
 
 def given_columns(options: Options) -> list[Column]:
     """The names, globs and numbers that the user or a model gave."""
-    given = [*as_list(options.text), *options.usual_text]
+    given = [*as_list(options.text), *options.usual_text, *options.usual_others]
     given += as_list(options.features) + as_list(options.id)
     if isinstance(options.labels, str | list | tuple):
         given += as_list(options.labels)
@@ -305,4 +325,6 @@ def given_columns(options: Options) -> list[Column]:
 def known_columns(options: Options) -> dict[str, bool]:
     """The columns that the features of `like` may come from, and whether each is nominal."""
     names = options.like.feature_names if options.like else ()
-    return {name.partition("=")[0]: True for name in names} | dict.fromkeys(names, False)
+    vectors = [name.rpartition("[")[0] for name in names if name.endswith("]")]
+    nominal = {name.partition("=")[0]: True for name in names}
+    return nominal | dict.fromkeys([*names, *vectors], False)

@@ -9,6 +9,7 @@ from dataclasses import replace
 from operator import attrgetter
 from typing import Protocol, TypeVar
 
+import numpy as np
 import pyarrow as pa
 
 from dask_mlfs.io._dataset import Dataset
@@ -109,7 +110,8 @@ def _warn_of_twins(names: list[str], file: File) -> None:
 
 def _known_names(options: Options) -> list[str]:
     labels = options.like.label_names if options.like else ()
-    return [*known_columns(options), *labels, *options.usual_text, *options.usual_labels]
+    usual = [*options.usual_text, *options.usual_others, *options.usual_labels]
+    return [*known_columns(options), *labels, *usual]
 
 
 def _own_names(table: Table, roles: Roles) -> list[str]:
@@ -123,8 +125,20 @@ def _own_names(table: Table, roles: Roles) -> list[str]:
 def _settle_features(
     parts: list[Part], roles: Roles, options: Options
 ) -> tuple[Kind, list[str], Getter]:
+    if roles.text:
+        return _row_type(roles) if roles.features else "text", [], attrgetter("X")
     if not roles.nominal:
-        return "text" if roles.text else "dense", roles.features, attrgetter("X")
+        return "dense", roles.numbered_features, attrgetter("X")
     expansion = plan_expansion(roles, [part.summary for part in parts], options.like is not None)
-    wide = len(expansion.names) - len(roles.features) > _MOST_DENSE_VALUES
+    wide = len(expansion.names) - len(expansion.targets) > _MOST_DENSE_VALUES
     return "sparse" if wide else "dense", expansion.names, expansion.apply
+
+
+def _row_type(roles: Roles) -> np.dtype:
+    """For text with other columns."""
+    widths = dict(roles.vectors)
+    others = [
+        (name, object) if name in roles.nominal else (name, float, (widths.get(name, 1),))
+        for name in roles.features
+    ]
+    return np.dtype([(roles.text[0], object), *others])

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from dask_mlfs._blocks.arrays import to_array
 from dask_mlfs._blocks.chunks import Chunks, listed, map_chunks
 from dask_mlfs._blocks.graph import share
-from dask_mlfs._blocks.inputs import deliver_rows, open_rows
+from dask_mlfs._blocks.inputs import deliver_rows, open_rows, open_texts
 from dask_mlfs._blocks.run import compute
 from dask_mlfs._core.arrays.csr import Array, stack_rows
 from dask_mlfs._core.arrays.hashing import hash_strings
@@ -27,7 +27,7 @@ def gather_repeated_rows(data: Dataset, must_differ: bool) -> Dataset:
 
     Each row of `data` has at most one label.
     """
-    texts, Y = open_rows(data.X).chunks, open_rows(data.Y).chunks
+    texts, Y = open_texts(data.X).chunks, open_rows(data.Y).chunks
     if data.ids is not None:
         return _gather(data, map_chunks(_hash_documents, texts, open_rows(data.ids).chunks))
     if must_differ:
