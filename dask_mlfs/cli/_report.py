@@ -21,7 +21,7 @@ def add_report_option(parser: argparse.ArgumentParser) -> None:
 def plan_report(options: argparse.Namespace, writer: str, subject: str) -> Callable[..., None]:
     """Refuse now a page that cannot be written, and give the function that will write it."""
     if not options.report:
-        return lambda *_: None
+        return lambda *_, **__: None
     if not options.report.lower().endswith((".html", ".htm")):
         raise ValueError(f"--report writes a page, so name a .html file, not {options.report}.")
     if options.report == options.output:
@@ -35,7 +35,11 @@ def plan_report(options: argparse.Namespace, writer: str, subject: str) -> Calla
 
 
 def _write(
-    writer: Callable[..., None], title: str, options: argparse.Namespace, *results: object
+    writer: Callable[..., None],
+    title: str,
+    options: argparse.Namespace,
+    *results: object,
+    **settings: object,
 ) -> None:
-    writer(*results, options.report, title=title, overwrite=options.overwrite)
+    writer(*results, options.report, title=title, overwrite=options.overwrite, **settings)
     print(f"Wrote a report to {options.report}", file=sys.stderr)

@@ -1,6 +1,8 @@
 """Cross-validate methods, feature counts and classifiers against simple baselines."""
 
 import argparse
+import sys
+from dataclasses import asdict
 from typing import Any
 
 import dask_mlfs as mlfs
@@ -61,10 +63,15 @@ def run(options: argparse.Namespace) -> None:
     if options.output:
         mlfs.io.write_records(found["summary"], options.output, overwrite=options.overwrite)
     report(comparison)
+    recommendation = comparison.recommend()
     if options.json:
-        print_json({"seed": options.seed, **found})
+        recommended = asdict(recommendation) if recommendation else None
+        print_json({"seed": options.seed, "recommendation": recommended, **found})
     else:
         print_table(comparison.headlines())
+    if recommendation:
+        sys.stdout.flush()  # In a log of both streams, the advice still follows the table.
+        print(recommendation, file=sys.stderr)
 
 
 def names(text: str) -> list[str]:

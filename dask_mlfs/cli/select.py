@@ -27,6 +27,11 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add_json_option(parser)
     add_output_options(parser, "also write the table (.csv, .tsv, .json, .jsonl) or else a model")
     add_report_option(parser)
+    parser.add_argument(
+        "--no-quality",
+        action="store_true",
+        help="for a quicker --report, do not measure the selection on held-out rows",
+    )
 
 
 def run(options: argparse.Namespace) -> None:
@@ -40,7 +45,9 @@ def run(options: argparse.Namespace) -> None:
         mlfs.io.write_records(features, options.output, overwrite=options.overwrite)
     elif options.output:
         save_model(options, model)
-    report(selector, data)
+    if options.report and not options.no_quality:
+        print("Measuring the selection for the report. --no-quality skips this.", file=sys.stderr)
+    report(selector, data, quality=not options.no_quality)
     if options.json:
         print_json({"method": options.method, "seed": options.seed, "features": features})
     elif options.k == "auto" and len(features) > _MOST_SHOWN and sys.stdout.isatty():

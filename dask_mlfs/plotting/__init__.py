@@ -8,6 +8,7 @@ from importlib.util import find_spec
 if not find_spec("matplotlib"):
     raise ImportError('Plots and reports need matplotlib. Install it, or the extra ".[plot]".')
 
+from dask_mlfs.plotting._comparison_page import write_comparison_report
 from dask_mlfs.plotting._comparisons import (
     MethodsByDatasetDisplay,
     QualityCurveDisplay,
@@ -16,7 +17,7 @@ from dask_mlfs.plotting._comparisons import (
 from dask_mlfs.plotting._features import ScorerSimilarityDisplay, TopFeaturesDisplay
 from dask_mlfs.plotting._kruskal import FIDDisplay, SilhouetteDisplay
 from dask_mlfs.plotting._labels import LabelFrequencyDisplay
-from dask_mlfs.plotting._pages import write_comparison_report, write_selection_report
+from dask_mlfs.plotting._selection_page import write_selection_report
 
 __all__ = [
     "FIDDisplay",

@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from dask_mlfs._markup import shorten
 
 MUTED = "0.4"
+FOR, AGAINST = "+", "\N{MINUS SIGN}"
 
 
 class Display(ABC):

@@ -12,6 +12,8 @@ from dask_mlfs._blocks.estimator import check_count
 from dask_mlfs._core.arrays.csr import Array
 from dask_mlfs._markup import shorten
 from dask_mlfs.plotting._display import (
+    AGAINST,
+    FOR,
     MUTED,
     Display,
     as_text,
@@ -53,7 +55,7 @@ class TopFeaturesDisplay(Display):
         return cls(table.head(check_count(n_features, "n_features"))).plot(ax)
 
     def _inches(self) -> tuple[float, float]:
-        return 9, 1 + 0.25 * len(self.table)
+        return 9, max(1 + 0.25 * len(self.table), 3)  # The key to the signs needs the height.
 
     def _draw(self, ax: Axes) -> None:
         ax.barh(range(len(self.table)), self.table["score"], height=0.7)
@@ -67,7 +69,7 @@ class TopFeaturesDisplay(Display):
             beside.set_yticks(range(len(served)), served, color=MUTED)
             beside.tick_params(length=0)
             beside.spines["right"].set_visible(False)
-            beside.set_ylabel("speaks for (+) or against (\N{MINUS SIGN})", color=MUTED)
+            beside.set_ylabel(f"speaks for ({FOR}) or against ({AGAINST})", color=MUTED)
             as_text(beside.get_yticklabels())
 
 
@@ -118,5 +120,5 @@ class ScorerSimilarityDisplay(Display):
 
 
 def _signed(labels: Sequence[Any], against: Sequence[Any]) -> str:
-    signed = [("+", name) for name in labels] + [("\N{MINUS SIGN}", name) for name in against]
+    signed = [(FOR, name) for name in labels] + [(AGAINST, name) for name in against]
     return ", ".join(f"{sign}{shorten(name, 20)}" for sign, name in signed)

@@ -1,41 +1,79 @@
 """HTML: the pages of --report, and what notebooks show."""
 
+import json
+import os
+import re
+import shutil
+import subprocess
 import sys
-from base64 import b64decode
+from base64 import b64decode, b64encode
+from hashlib import sha256
 from html.parser import HTMLParser
+from importlib.resources import files
 from xml.etree import ElementTree
 
+import numpy as np
 import pandas as pd
 import pytest
-from samples import make
+from samples import dense, make
+from sklearn.metrics import f1_score
 
 import dask_mlfs as mlfs
+from dask_mlfs import plotting
 from dask_mlfs.cli import main
 
 FEATURES = ["<script>a()</script>", "$x^$ & \"y'", "日本語", "bell\a", *"abcdefgh"]
 LABELS = ["<img src=x>", "تصنيف", "l2", "l3"]
 SAFE_TAGS = {
     *("html", "head", "meta", "title", "style", "body", "h1", "h2", "p", "div", "footer"),
-    *("table", "tr", "th", "td", "figure", "figcaption", "img"),
+    *("table", "tr", "th", "td", "figure", "figcaption", "img", "dl", "dt", "dd"),
 }
+SEARCH_TAGS = {"thead", "tbody", "bdi", "span", "small", "input", "output", "button", "script"}
+SEARCH_SCRIPT = files("dask_mlfs.plotting").joinpath("search.js").read_text("utf-8")
 
 
 class Page(HTMLParser):
     def __init__(self, html):
         super().__init__()
         self.tags, self.words, self.plots = set(), [], []
+        self.scripts, self.tables, self.open_script = [], [], None
         self.feed(html)
 
     def handle_starttag(self, tag, attrs):
         self.tags.add(tag)
+        self.open_script = dict(attrs) if tag == "script" else None
         if source := dict(attrs).get("src"):
             svg = ElementTree.fromstring(
                 b64decode(source.removeprefix("data:image/svg+xml;base64,"))
             )
             self.plots.append([text.strip() for text in svg.itertext()])
 
+    def handle_endtag(self, tag):
+        self.open_script = None
+
     def handle_data(self, data):
-        self.words.append(data)
+        if self.open_script is None:
+            self.words.append(data)
+        elif self.open_script == {"type": "application/json"}:
+            self.tables.append(json.loads(data))
+        else:
+            self.scripts.append(data)
+
+    def row(self, name):
+        """The three cells after the first one that holds `name`."""
+        start = self.words.index(name) + 1
+        return self.words[start : start + 3]
+
+
+def as_data(X, Y):
+    table = pd.DataFrame(X).add_prefix("x").join(pd.DataFrame(Y).add_prefix("y"))
+    return mlfs.read(table, labels=-Y.shape[1])
+
+
+def report_on(data, count, folder, **settings):
+    selector = mlfs.FilterSelector("ig", n_features_to_select=count).fit(data.X, data.Y)
+    plotting.write_selection_report(selector, data, folder / "page.html", **settings)
+    return Page((folder / "page.html").read_text("utf-8"))
 
 
 @pytest.fixture
@@ -53,13 +91,90 @@ def test_a_selections_page_keeps_names_as_text(source, tmp_path, method, n_plots
     target = tmp_path / "page.html"
     assert not main(["select", *source, "--method", method, "-k", "12", "--report", str(target)])
     page = Page(html := target.read_text("utf-8"))
-    assert page.tags <= SAFE_TAGS
+    assert page.tags <= SAFE_TAGS | SEARCH_TAGS
+    assert page.scripts == [SEARCH_SCRIPT]
+    digest = b64encode(sha256(SEARCH_SCRIPT.encode()).digest()).decode()
+    assert re.findall(r'script-src ([^;"]*)', html) == [f"'sha256-{digest}'"]
     assert len(page.plots) == n_plots
+    assert FEATURES[0] in [row[1] for row in page.tables[-1]]
     for words in (page.words, page.plots[0]):
         assert {*FEATURES[:3], r"bell\x07"} <= set(words)
         assert any(LABELS[0] in each for each in words)
     assert "Features selected from a<b>.csv" in page.words
     assert str(tmp_path) not in html
+
+
+def test_quality_is_that_of_a_new_selection_on_held_out_rows(tmp_path):
+    # Among so much noise, a selection that had seen the test rows would be another one.
+    data = as_data(np.random.default_rng(1).normal(size=(100, 300)), make(n=100)[1])
+    training, test = mlfs.train_test_split(data)
+    selector = mlfs.FilterSelector("ig", n_features_to_select=6)
+    expected = []
+    for steps in ([selector], []):
+        model = mlfs.train(training, *steps, mlfs.LinearClassifier())
+        expected.append(f1_score(dense(test.Y), dense(model.predict(test.X)), average="micro"))
+    page = report_on(data, 6, tmp_path)
+    *scores, kept = page.row("micro-F1")
+    assert scores == [f"{each:.3f}" for each in expected]
+    assert float(kept.rstrip("%")) == pytest.approx(100 * expected[0] / expected[1], abs=0.1)
+    assert f"6 features reach {kept} of the micro-F1 of all 300 features." in page.words
+    on_all_rows = mlfs.FilterSelector("ig", n_features_to_select=6).fit(data.X, data.Y)
+    assert (on_all_rows.get_support() != selector.get_support()).any()
+
+
+def test_too_few_rows_to_hold_out_are_said_to_be(tmp_path):
+    page = report_on(as_data(*make("counts", n=8)), 3, tmp_path)
+    assert "8 rows are too few to hold some out, so it was not measured." in page.words
+
+
+@pytest.mark.filterwarnings("error:constrained_layout")
+def test_a_split_that_leaves_nothing_to_learn_still_gives_a_page(tmp_path):
+    X, _ = make("dense", n=60, m=4)
+    page = report_on(as_data(X, np.eye(60, 1, dtype=int)), 2, tmp_path)
+    assert any(each.startswith("It could not be measured") for each in page.words)
+    assert page.tables[0] == [["y0", "1"]]
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium")
+def test_a_browser_lets_the_search_script_run(tmp_path):
+    report_on(as_data(*make("counts")), 20, tmp_path, quality=False)
+    quiet = ["--no-first-run", "--disable-background-networking", "--disable-component-update"]
+    command = ["chromium", "--headless", "--disable-gpu", *quiet, f"--user-data-dir={tmp_path}/b"]
+    if hasattr(os, "geteuid") and os.geteuid() == 0:
+        command.append("--no-sandbox")
+    command += ["--dump-dom", (tmp_path / "page.html").as_uri()]
+    drawn = subprocess.run(command, capture_output=True, check=True, timeout=60).stdout.decode()
+    assert "<output>15 of 20</output> <button>Show more</button>" in drawn
+
+
+def test_quality_can_be_left_out(source, tmp_path):
+    for options, is_measured in (([], True), (["--no-quality"], False)):
+        target = tmp_path / f"{is_measured}.html"
+        assert not main(["select", *source, "--method", "ig", "--report", str(target), *options])
+        assert ("micro-F1" in Page(target.read_text("utf-8")).words) is is_measured
+
+
+def test_each_labels_terms_have_signs_and_the_unserved_are_listed(tmp_path):
+    texts = ["oil news"] * 30 + ["wheat news"] * 89 + ["yak news"]
+    tags = [["fuel"]] * 30 + [[]] * 89 + [["once"]]
+    tags = [own + ["odd"] * (row % 2) for row, own in enumerate(tags)]
+    data = mlfs.vectorize(mlfs.read(pd.DataFrame({"text": texts, "tags": tags})))
+    page = report_on(data, 4, tmp_path, quality=False)
+    served, unserved, selected = page.tables
+    minus, times = "\N{MINUS SIGN}", "\N{MULTIPLICATION SIGN}"
+    assert served == [["fuel", "30", [["+oil", f"30 {times}4"], [f"{minus}wheat", f"0 {times}0"]]]]
+    assert unserved == [["odd", "60"], ["once", "1"]]
+    assert any("2 of 3 labels" in each and "67% of the labels" in each for each in page.words)
+    labels_of = {row[1]: row[-1] for row in selected}
+    assert labels_of["oil"] == [["+fuel", ""]]
+    assert labels_of["wheat"] == [[f"{minus}fuel", ""]]
+
+
+def test_many_labels_all_go_along_but_few_are_drawn(tmp_path):
+    data = mlfs.datasets.make_matrix(2000, 200, 600)
+    served, unserved, _ = report_on(data, 100, tmp_path, quality=False).tables
+    assert sorted(row[0] for row in served + unserved) == sorted(data.label_names)
+    assert (tmp_path / "page.html").read_text("utf-8").count("<tr>") < 60
 
 
 def test_a_comparisons_page(source, tmp_path, capsys):
@@ -70,7 +185,11 @@ def test_a_comparisons_page(source, tmp_path, capsys):
     assert page.tags <= SAFE_TAGS
     assert len(page.plots) == 3
     assert any(FEATURES[0] in each for each in page.words)
-    first = capsys.readouterr().out.splitlines()[1]
+    printed = capsys.readouterr()
+    advice = printed.err.splitlines()[-1]
+    assert advice.startswith("Keep ")
+    assert advice in page.words
+    first = printed.out.splitlines()[1]
     assert next(each for each in page.words if "±" in each) in first
 
 
