@@ -128,6 +128,8 @@ def _quality(selector: Any, data: Dataset, n_rows: int, nouns: _Nouns) -> list[s
         f"fitted on those, and it was measured on the other fifth, about {round(n_rows / 5):,}. "
         "That is one split. To cross-validate, or to try other numbers, use dask-mlfs compare."
     )
+    if data.vectorizer and data.vectorizer["idf"] is None:
+        method += " These terms have no tf-idf weights, with which a tagger may score much higher."
     return [
         paragraph(verdict, "verdict"),
         scrolling(html_table(rows)),
