@@ -244,8 +244,8 @@ def _cut(whole: Matrix) -> Chunks:
 def _as_rows_of_tags(Y: Any) -> Any:
     """NumPy would take lists of tags that happen to be of one length for a matrix."""
     rows = Y if isinstance(Y, list | tuple) else ()
-    is_listed = len(rows) and isinstance(rows[0], list | tuple)
-    are_names = is_listed and (not rows[0] or isinstance(rows[0][0], str))
+    is_listed = len(rows) and isinstance(rows[0], list | tuple | np.ndarray)
+    are_names = is_listed and (not len(rows[0]) or isinstance(rows[0][0], str))
     return np.fromiter(Y, object) if are_names else Y
 
 

@@ -45,8 +45,10 @@ def take(data: Any, rows: Subset) -> Any:
         return _take_from_dask_frame(data, rows)
     mask = np.concatenate(compute(rows.masks.parts, "marking rows"))
     if isinstance(data, list | tuple):
-        return list(compress(data, mask))
-    return data[mask] if hasattr(data, "iloc") else data.filter(mask)
+        rows_taken = compress(data, mask)
+        return tuple(rows_taken) if isinstance(data, tuple) else list(rows_taken)
+    is_pandas = hasattr(data, "isna")
+    return data[mask] if is_pandas else data.filter(mask)
 
 
 def _take_from_dask_frame(frame: Any, rows: Subset) -> Any:
@@ -57,7 +59,8 @@ def _take_from_dask_frame(frame: Any, rows: Subset) -> Any:
     _, masks = aligned(partitions, rows.masks)
     taken = map_chunks(getitem, partitions, masks).parts
     graph = graph_of(taken)
-    return dd.from_delayed([Delayed(each.key, graph) for each in taken], meta=frame._meta)
+    with dask.config.set({"dataframe.convert-string": False}):  # It would turn lists into text.
+        return dd.from_delayed([Delayed(each.key, graph) for each in taken], meta=frame._meta)
 
 
 def mark(masks: Chunks) -> Subset:

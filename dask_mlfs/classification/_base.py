@@ -102,8 +102,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         Parameters
         ----------
         X : array, sparse matrix or frame, in memory or in Dask, of shape (N, M)
-        y : the same, of shape (N, L) with 0/1 or -1/+1, or of shape (N,) with classes or lists of
-        tags
+        y : the same, of shape (N, L) with 0/1 or -1/+1, or (N,) with classes or lists of tags
         """
         return self._fit_and_tune(self._open(X, y), draw_seed(self.random_state))
 

@@ -1,5 +1,6 @@
 """`LinearClassifier`."""
 
+import warnings
 from functools import partial
 from typing import Any, Literal, Self
 
@@ -33,6 +34,8 @@ _PRUNED_MARGIN = 0.6
 """A term's weight is dropped if a row with that weight on every term would gain less than this."""
 _LEAST_SHARE = 0.1
 """But not if it reaches this share of its label's largest."""
+_FEW_TAGS = 500
+"""A precision of 0.9 that is measured on this many is still uncertain by nearly three points."""
 _NEVER = -1e5
 """The decision value of a label that no training row has."""
 
@@ -116,7 +119,7 @@ class LinearClassifier(Classifier):
         Parameters
         ----------
         X : array, sparse matrix or frame, in memory or in Dask, of shape (N, M)
-        y : the same, of shape (N, L) with 0/1 or -1/+1, or of shape (N,) with classes
+        y : the same, of shape (N, L) with 0/1 or -1/+1, or (N,) with classes or lists of tags
         sample_weight : array of shape (N,), in memory or in Dask, optional
             A row of weight 2 counts as two rows, and one of weight 0 as none.
         """
@@ -248,12 +251,20 @@ class LinearClassifier(Classifier):
         return choose_held_out(X, seed, generously=bool(self.precision))
 
     def _set_thresholds(self, held_out: Ranked) -> None:
-        if self.precision:
-            threshold, self.expected_recall_ = threshold_for_precision(held_out, self.precision)
-            self.thresholds_ = np.where(self.label_counts_ > 0, threshold, 1.0)
-            self.at_least_one_ = False
-        else:
+        if not self.precision:
             super()._set_thresholds(held_out)
+            return
+        threshold, self.expected_recall_ = threshold_for_precision(held_out, self.precision)
+        self.thresholds_ = np.where(self.label_counts_ > 0, threshold, 1.0)
+        self.at_least_one_ = False
+        n_tags = np.count_nonzero(held_out.scores > threshold)
+        if n_tags < _FEW_TAGS:
+            outcome = "new rows may miss it by several points" if n_tags else "no tag will be given"
+            warnings.warn(
+                f"{n_tags} tags of the held-out rows reach a precision of {self.precision}, so "
+                f"{outcome}. Ask for less, or train on more rows.",
+                stacklevel=2,
+            )
 
     def _model(self) -> LinearModel:
         return LinearModel(self.weights_, self.intercept_, self.unit_rows_, self.calibration_curve_)

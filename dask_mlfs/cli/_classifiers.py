@@ -36,4 +36,6 @@ def make_classifier(options: argparse.Namespace) -> "mlfs.Classifier":
         return classifier
     if options.classifier != "linear":
         raise ValueError("--precision needs calibrated scores, which only --classifier linear has.")
+    if options.thresholds != "tuned":
+        raise ValueError("--precision sets the thresholds, so it takes no --thresholds plain.")
     return classifier.set_params(precision=options.precision)

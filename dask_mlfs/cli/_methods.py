@@ -54,8 +54,8 @@ def make_optional_selector(options: argparse.Namespace) -> "mlfs.Selector | None
         return make_selector(options)
     if options.k != "auto" or options.cutoff is not None or options.include or options.exclude:
         raise ValueError(
-            "--method none keeps every feature, so it takes no -k or --cutoff, --include or "
-            "--exclude."
+            "--method none keeps every feature, so it takes no -k or --cutoff, and no --include "
+            "or --exclude."
         )
     return None
 

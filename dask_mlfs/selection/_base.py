@@ -30,7 +30,7 @@ from dask_mlfs._core.selection.ranking import ranking
 from dask_mlfs._passes.selection.marginal import count_for_rare
 from dask_mlfs._passes.selection.shared import Plan
 from dask_mlfs._passes.survey import SurveyedData, survey
-from dask_mlfs.selection._constraints import find_constraints
+from dask_mlfs.selection._constraints import Constraints, find_constraints
 from dask_mlfs.selection._served import Served, served_labels
 
 if TYPE_CHECKING:
@@ -58,12 +58,12 @@ class Selector(LazyTransformer, SelectorMixin, BaseEstimator):
         Parameters
         ----------
         X : array, sparse matrix or frame, in memory or in Dask, of shape (N, M)
-        y : the same, of shape (N, L) with 0/1 or -1/+1, or of shape (N,) with classes or lists of
-        tags
+        y : the same, of shape (N, L) with 0/1 or -1/+1, or (N,) with classes or lists of tags
         """
-        features, labels = self._open(X), open_labels(y)
+        features, constraints = self._open(X)
+        labels = open_labels(y)
         data = survey(features, labels, self._stratifies(), self._needs_bins())
-        self._fit_surveyed(data, labels, draw_seed(self.random_state))
+        self._fit_surveyed(data, labels, constraints, draw_seed(self.random_state))
         return self
 
     def report(
@@ -102,8 +102,9 @@ class Selector(LazyTransformer, SelectorMixin, BaseEstimator):
                 raise ValueError("Give both X and Y, or neither.")
             by_column = served_labels(self.transform(X), Y, self.label_names_)
             served = [by_column[column] for column in support.cumsum()[best] - 1]
-        for side, name in enumerate(("labels", "against") if served else ()):
-            table[name] = [[labels[label] for label in own[side]] for own in served]
+        if served:
+            table["labels"] = [[labels[label] for label in own.labels] for own in served]
+            table["against"] = [[labels[label] for label in own.against] for own in served]
         return table
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
@@ -113,12 +114,12 @@ class Selector(LazyTransformer, SelectorMixin, BaseEstimator):
     def _transform_rows(self, X: Any) -> Any:
         kept = self.get_support(indices=True)
         features = check_features(self, X, reset=False)
-        if features.lazy and hasattr(X, "columns"):
+        if not (features.lazy or issparse(features.empty)):
+            return SelectorMixin.transform(self, X)
+        if hasattr(X, "columns"):  # Sparse columns stay a frame, since set_output refuses a matrix.
             return X.iloc[:, kept.tolist()]
-        if features.lazy or issparse(features.empty):
-            chunks = map_chunks(_take_features, features.chunks, share(kept))
-            return deliver(chunks, features, features.empty[:, kept], output_names(self, kept))
-        return SelectorMixin.transform(self, X)
+        chunks = map_chunks(_take_features, features.chunks, share(kept))
+        return deliver(chunks, features, features.empty[:, kept], output_names(self, kept))
 
     def _narrow(self, kept: Array) -> None:
         """Forget the features that were not selected, so that it takes the `kept` ones alone."""
@@ -143,32 +144,32 @@ class Selector(LazyTransformer, SelectorMixin, BaseEstimator):
     def _rank(self, data: SurveyedData, k: int | None, seed: int) -> tuple[Array, Array, int]:
         """Scores, all features from best to worst, and how many to keep. No `k` means "auto"."""
 
-    def _open(self, X: Any) -> Source:
+    def _open(self, X: Any) -> tuple[Source, Constraints]:
         self._check_parameters()
         features = check_features(self, X, reset=True)
         count = _requested_count(self.n_features_to_select, self.n_features_in_)
-        included, excluded = self._constraints()
-        if len(included) > (count or np.inf):
+        names = getattr(self, "feature_names_", getattr(self, "feature_names_in_", None))
+        constraints = find_constraints(self.include, self.exclude, names, self.n_features_in_)
+        included, excluded = constraints
+        if count and len(included) > count:
             raise ValueError(
                 f"include has {len(included)} features, but only {count} are to be selected."
             )
         if len(excluded) == self.n_features_in_:
             raise ValueError("exclude leaves no feature to select.")
-        return features
+        return features, constraints
 
-    def _fit_surveyed(self, data: SurveyedData, labels: LabelSource, seed: int) -> None:
+    def _fit_surveyed(
+        self, data: SurveyedData, labels: LabelSource, constraints: Constraints, seed: int
+    ) -> None:
         k = _requested_count(self.n_features_to_select, self.n_features_in_)
         require_varying_labels(data.positives, data.n_rows)
         keep_label_names(self, labels)
-        included, excluded = self._constraints()
+        included, excluded = constraints
         data = data.without(excluded)._replace(included=included)
         self.scores_, order, count = self._rank(data, k, seed)
         self.n_features_ = min(max(count, len(included)), data.n_features - len(excluded))
         self.ranking_ = ranking(order, data.columns.varying, included, excluded)
-
-    def _constraints(self) -> tuple[Array, Array]:
-        names = getattr(self, "feature_names_", getattr(self, "feature_names_in_", None))
-        return find_constraints(self.include, self.exclude, names, self.n_features_in_)
 
     def _plan(self, data: SurveyedData, seed: int) -> Plan | None:
         """The scores that `_rank` will ask for, if other selectors could share their read."""

@@ -20,6 +20,7 @@ from dask_mlfs.selection._base import USUAL_MOST, automatic_count
 from dask_mlfs.selection._ensemble import PAPER_SCORERS, EnsembleSelector
 from dask_mlfs.selection._served import Served, strongest_labels, strongest_only
 
+_VALUES_FOR_A_CELL = 8
 _LARGE_TABLE = 2**22
 """Features times labels. Above it, screening the features costs less than scoring them all."""
 _MOST_LABELS = 1280
@@ -199,7 +200,9 @@ class DMMCEFS(EnsembleSelector):
         built_in = all(isinstance(scorer, str) for scorer in self.scorers)
         wanted = 2 * max(self.max_candidates or _USUAL_CANDIDATES, self.list_length or 0)
         cells = data.n_features * len(data.positives)
-        large = cells > _LARGE_TABLE and data.n_features > 2 * wanted
+        # The screen takes a read of its own, which costs more than a table far smaller than X.
+        worth_a_read = cells > max(_LARGE_TABLE, data.columns.present.sum() / _VALUES_FOR_A_CELL)
+        large = worth_a_read and data.n_features > 2 * wanted
         return wanted if self.redundancy == "conditional" and built_in and large else None
 
     def _rank(self, data: SurveyedData, k: int | None, seed: int) -> tuple[Array, Array, int]:
@@ -214,8 +217,8 @@ class DMMCEFS(EnsembleSelector):
         self.redundant_with_ = np.full(data.n_features, -1)
         stand_ins = self.candidates_[choice.redundant_with[dropped]]
         self.redundant_with_[self.candidates_[dropped]] = stand_ins
-
         self.redundant_with_[data.included] = -1
+
         if k is None:
             k = automatic_count(data, choice.n_useful)
             if not (conditional and (k > USUAL_MOST or data.for_tagger)):
@@ -289,7 +292,7 @@ class DMMCEFS(EnsembleSelector):
             gram, moments = measure_candidates(data, candidates, indicators)
             order, limit = np.asarray(candidates.searchsorted(heavy)), self.redundancy_threshold
             choice = choose_pairwise(
-                gram, owners, data.n_rows, weights[candidates], order, k, limit
+                gram, owners, data.n_rows, weights[candidates], order, k, limit, len(included)
             )
         self.label_correlations_ = moments.correlations().astype(np.float32)
         return candidates, choice

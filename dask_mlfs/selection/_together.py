@@ -38,27 +38,29 @@ def fit_selectors(selectors: Sequence[Selector], X: Any, Y: Any, for_tagger: boo
     if not selectors:
         return []
     start = perf_counter()
+    constraints = []
     for selector in selectors:
-        features = selector._open(X)
+        features, own = selector._open(X)
+        constraints.append(own)
     labels = open_labels(Y)
     data = survey(features, labels, stratify=any(each._stratifies() for each in selectors))
     data = data._replace(for_tagger=for_tagger)
     surveyed = perf_counter()
 
     seeds = [draw_seed(each.random_state) for each in selectors]
-    plans = [each._plan(data, seed) for each, seed in zip(selectors, seeds, strict=True)]
+    # A selector that excludes features scores other data than the rest do.
     plans = [
-        None if len(each._constraints()[1]) else plan
-        for each, plan in zip(selectors, plans, strict=True)
+        None if len(own.excluded) else each._plan(data, seed)
+        for each, own, seed in zip(selectors, constraints, seeds, strict=True)
     ]
     joined = [plan for plan in plans if plan]
     score_ahead(data, joined)
     surveying, scoring = surveyed - start, perf_counter() - surveyed
 
     seconds = []
-    for selector, seed, plan in zip(selectors, seeds, plans, strict=True):
+    for selector, own, seed, plan in zip(selectors, constraints, seeds, plans, strict=True):
         start = perf_counter()
-        selector._fit_surveyed(data, labels, seed)
+        selector._fit_surveyed(data, labels, own, seed)
         shared = surveying / len(selectors) + (scoring / len(joined) if plan else 0)
         seconds.append(perf_counter() - start + shared)
     return seconds

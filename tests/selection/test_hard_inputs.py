@@ -193,7 +193,7 @@ def test_the_names_of_two_classes_do_not_matter():
         assert fit("dmmc", X, pd.DataFrame({"y": y})).report()["labels"][0] == [rare]
 
 
-@pytest.mark.parametrize("y", [["a", None, "b"], [0, np.nan, 1], [[0], [0, 1], []], [1, 0.5, 0]])
+@pytest.mark.parametrize("y", [["a", None, "b"], [0, np.nan, 1], [1, 0.5, 0]])
 def test_what_is_not_a_class_is_named(y):
     with pytest.raises(ValueError, match=r"y contains .* at row [01]\. Classes are"):
         fit("ig", np.eye(3), y)

@@ -14,6 +14,7 @@ LARGEST_VALUE = 1e100
 """Sums of squares must stay finite in float64."""
 _LARGEST_WEIGHT = 1e15
 _COLLECTIONS = (list, tuple, set, frozenset, np.ndarray)
+_TAG = (str, int, np.integer)
 LISTS = ("lists",)
 """A key that no class or tag can have."""
 
@@ -87,15 +88,18 @@ def count_classes_or_tags(y: Array, position: ChunkPosition) -> Counter[Any]:
     if y.dtype != object or not any(isinstance(row, _COLLECTIONS) for row in y):
         return count_classes(y, position)
     for at, row in enumerate(y):
-        if not isinstance(row, _COLLECTIONS):
+        if not (isinstance(row, _COLLECTIONS) and all(isinstance(tag, _TAG) for tag in row)):
             raise ValueError(
-                f"y has {row!r:.40} at {position.row(at)}, among lists of tags. Write [] for none."
+                f"y has {row!r:.40} at {position.row(at)}, which is not a list of tags. "
+                "A tag is a str or an int. Write [] for none."
             )
     return Counter(tag for row in y for tag in set(row)) + Counter({LISTS: len(y)})
 
 
 def indicate_tags(y: Array, names: Array) -> csr_array:
     """Rows of tags as int8 indicators. Tags that are not among the `names` are left out."""
+    if not all(isinstance(row, _COLLECTIONS) for row in y):  # A whole chunk passed as classes.
+        raise ValueError("y mixes lists of tags and single values. Write [tag] for one tag.")
     column_of = {name: column for column, name in enumerate(names)}
     rows = [sorted({column_of[name] for name in map(str, row) if name in column_of}) for row in y]
     indices = np.fromiter(chain.from_iterable(rows), np.int32)

@@ -93,10 +93,8 @@ def choose_conditional(
             shortlist, bar = np.array([waiting.pop(0)]), np.inf
         else:
             best = best_first(gains, _SHORTLIST + 1)
-            shortlist, bar = (
-                np.sort(best[:_SHORTLIST]),
-                max(gains[best[_SHORTLIST:]].max(initial=0), noise),
-            )
+            shortlist = np.sort(best[:_SHORTLIST])
+            bar = max(gains[best[_SHORTLIST:]].max(initial=0), noise)
         for pick in _pick_from_shortlist(gram, spread, residuals, shortlist, bar, picks):
             prior[pick] = 0
             copies = _are_copies(gram[pick], spread[pick], spread) & (prior > 0)

@@ -64,18 +64,26 @@ class Choice(NamedTuple):
 
 
 def choose_pairwise(
-    gram: Array, owners: Array, n_rows: int, weights: Array, order: Array, k: int, limit: float
+    gram: Array,
+    owners: Array,
+    n_rows: int,
+    weights: Array,
+    order: Array,
+    k: int,
+    limit: float,
+    n_included: int,
 ) -> Choice:
     """Algorithm 1: go down `order`, and keep what stays under `limit` with all that is kept.
 
-    `gram` counts pairs of levels, and `owners` gives each level's candidate, ascending.
+    `gram` counts pairs of levels, and `owners` gives each level's candidate, ascending. The first
+    `n_included` are kept in any case.
     """
     counts = gram.diagonal().copy()
     bounds = np.searchsorted(owners, np.arange(len(weights) + 1))
     redundant_with = np.full(len(weights), -1)
     kept: list[int] = []
-    for candidate in order:
-        if len(kept) < k and redundant_with[candidate] < 0:
+    for place, candidate in enumerate(order):
+        if len(kept) < k and (place < n_included or redundant_with[candidate] < 0):
             own = slice(bounds[candidate], bounds[candidate + 1])
             shared = symmetric_uncertainty(gram[own], counts[own], counts, bounds[:-1], n_rows)
             kept.append(candidate)

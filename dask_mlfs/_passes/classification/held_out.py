@@ -27,9 +27,8 @@ _ANSWER_BYTES = 2**25
 def choose_held_out(X: Chunks, seed: int, generously: bool) -> Subset | None:
     """A fifth of few rows, a twentieth of many, and at most 20,000. None if there are too few.
 
-    `generously`, it is a quarter.
-    A row's content decides, so that its copies go with it. Short rows are equal by chance and not
-    by copying, so there its position decides.
+    `generously`, it is a quarter of any number. A row's content decides, so that its copies go with
+    it. Short rows are equal by chance and not by copying, so there its position decides.
     """
     n_rows = X.bounds[-1]
     count = n_rows / 4 if generously else min(n_rows / 5, max(n_rows, MANY_ROWS) / 20)

@@ -60,7 +60,7 @@ def read(
         A file, folder, glob or fsspec URL, which may be compressed (gz, bz2, xz or zip). The rows
         of several files are stacked, and their columns are matched by name. Or a prepared corpus,
         or the name of a Mulan set, such as "bibtex". Or a frame of pandas, Polars or Dask, which is
-        read as a table is. A Dask frame is read once for its labels' names, and stays lazy.
+        read as a table is. A Dask frame is read to check it and find its labels, and stays lazy.
     text : str, int or list of them, optional
         The columns of a table that hold the document, by name, by glob or by number from 0.
     labels : str, path, int, list or False, optional

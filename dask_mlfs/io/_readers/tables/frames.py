@@ -1,5 +1,6 @@
 """Frames of pandas, Polars, Arrow and Dask, as tables."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -26,11 +27,11 @@ _SAMPLE_ROWS = 2000
 
 
 def is_frame(source: Any) -> bool:
-    return hasattr(source, "columns") or hasattr(source, "collect")
+    return _is_query(source) or hasattr(source, "columns")
 
 
 def read(frame: Any, options: Options) -> Dataset:
-    frame = frame.collect() if hasattr(frame, "collect") else frame
+    frame = frame.collect() if _is_query(frame) else frame
     file = File(fsspec.filesystem("memory"), "frame", NAME)
     kind = _DaskFrame if dask.is_dask_collection(frame) else _Frame
     table = kind.of(file, frame)
@@ -54,17 +55,15 @@ class _Frame(NamedTuple):
         table, parse = self.table.select(columns), share(partial(make_block, roles))
         step = max(block_size * len(table) // max(table.nbytes, 1), 1)
         # A slice would take the whole table's buffers along to a worker.
-        slices = (
-            (table.take(np.arange(at, min(at + step, len(table)))), at)
-            for at in range(0, len(table), step)
-        )
+        blocks = (np.arange(at, min(at + step, len(table))) for at in range(0, len(table), step))
         return parse_pieces(
-            Piece(parse, share(rows), KnownRows(self.file, at)) for rows, at in slices
+            Piece(parse, share(table.take(rows)), KnownRows(self.file, int(rows[0])))
+            for rows in blocks
         )
 
 
 class _DaskFrame(NamedTuple):
-    """Its partitions are read once for the labels' names, and again whenever X or Y is computed."""
+    """Its partitions are read to check them, to find the labels, and whenever X or Y is used."""
 
     file: File
     names: list[str]
@@ -83,15 +82,16 @@ class _DaskFrame(NamedTuple):
 
     def parts(self, columns: list[str], roles: Roles, _: int) -> list[Part]:
         parse = share(partial(make_block, roles))
-        pieces = [
-            Piece(
-                parse,
-                call(_to_arrow, each, columns),
-                KnownRows(self.file.holding(b"", f"partition {at} of {NAME}")),
-            )
-            for at, each in enumerate(self.partitions)
-        ]
+        pieces = []
+        for number, partition in enumerate(self.partitions):
+            origin = KnownRows(replace(self.file, name=f"partition {number} of {NAME}"))
+            pieces.append(Piece(parse, call(_to_arrow, partition, columns), origin))
         return parse_pieces(pieces, lazily=True)
+
+
+def _is_query(source: Any) -> bool:
+    """Whether it is a lazy frame of Polars. The type is asked, since a column may have any name."""
+    return hasattr(type(source), "collect")
 
 
 def _parse_all(tables: list[tuple[Any, list[str]]], roles: Roles, options: Options) -> list[Part]:
@@ -112,17 +112,19 @@ def _to_arrow(frame: Any, columns: list[str] | None = None) -> pa.Table:
 
 
 def _column(column: Any) -> pa.Array:
+    if hasattr(column, "sparse"):  # Arrow takes no sparse column.
+        column = column.sparse.to_dense()
     try:
         return pa.array(column, from_pandas=True)
-    except pa.ArrowException:  # Its cells are of mixed types.
-        return as_column([None if cell != cell else cell for cell in map(_plain, column)])
+    except (pa.ArrowException, OverflowError, UnicodeError):  # As for cells of mixed types.
+        cells = zip(column, column.isna(), strict=True)
+        return as_column([None if is_missing else _plain(cell) for cell, is_missing in cells])
 
 
 def _plain(cell: Any) -> Any:
-    return (
-        cell.tolist()
-        if hasattr(cell, "tolist")
-        else list(cell)
-        if isinstance(cell, set | tuple)
-        else cell
-    )
+    """As a type that JSON holds."""
+    if hasattr(cell, "tolist"):
+        return cell.tolist()
+    if isinstance(cell, set | frozenset | tuple):
+        return list(cell)
+    return cell if isinstance(cell, str | int | float | list | dict) else str(cell)
