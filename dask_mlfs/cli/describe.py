@@ -17,6 +17,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add_data_options(parser)
     add_text_options(parser)
     add_json_option(parser)
+    parser.epilog = "DATA may be a saved model. --json has all its labels and features."
 
 
 def run(options: argparse.Namespace) -> None:
@@ -31,7 +32,9 @@ def run(options: argparse.Namespace) -> None:
         f"{name} ({counts[name]})" if counts[name] else name for name in commonest
     ]
     if is_model:
-        facts["best_features"] = facts.pop("features")[:_N_FEATURES]
+        facts["first_features"] = facts.pop("features")[:_N_FEATURES]
+    for step in facts.pop("steps", []):
+        print(f"{'step':<21}{show(step)}")
     for name, value in facts.items():
         if value not in (None, []):
             print(f"{name:<21}{show(value)}")

@@ -17,10 +17,9 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--top", type=positive, metavar="N", help="the N best labels, whatever their thresholds"
     )
-    parser.add_argument("--scores", action="store_true", help="add each given label's score")
-    parser.add_argument(
-        "--explain", action="store_true", help="a row for each term of each tag, with what it added"
-    )
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--scores", action="store_true", help="add each given label's score")
+    add("--explain", action="store_true", help="a row for each term of each tag: what it added")
     add_json_option(parser)
     add_output_options(parser, "a .csv, .tsv, .json or .jsonl file; default CSV on stdout")
 
@@ -47,7 +46,4 @@ def _explained(data: "mlfs.Dataset", model: Any, top: int | None) -> Any:
     import pyarrow as pa
 
     table = mlfs.explain(data, model, top=top)
-    table.attrs.clear()
-    if data.ids is not None:
-        table.insert(1, "id", data.ids.compute()[table["row"]])
     return pa.Table.from_pandas(table, preserve_index=False).to_reader()

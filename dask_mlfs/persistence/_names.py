@@ -8,6 +8,7 @@ import numpy as np
 
 from dask_mlfs._blocks.names import as_array
 from dask_mlfs._blocks.steps import space_of, steps_of
+from dask_mlfs.io._label_names import name_labels
 
 
 def name_columns(
@@ -40,4 +41,4 @@ def _names(names: Any, count: int, what: str) -> np.ndarray:
 
 def rename_labels(model: Any, names: Mapping[str, str]) -> None:
     """Give a fitted model's labels other `names`, in place. Those that have none keep their own."""
-    name_columns(model, None, [names.get(label, label) for label in space_of(model).label_names])
+    name_columns(model, None, name_labels(space_of(model).label_names, names))

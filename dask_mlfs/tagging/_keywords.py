@@ -1,25 +1,30 @@
 """`keywords`: the terms that matter for each label."""
 
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from scipy.sparse import csr_array
+import pyarrow as pa
+from scipy.sparse import csr_array, eye_array
 
 from dask_mlfs._blocks.chunks import Reduction, add_fields, map_chunks, map_reduce
 from dask_mlfs._blocks.estimator import check_count, require_varying_labels
 from dask_mlfs._blocks.graph import share
 from dask_mlfs._blocks.inputs import Source, open_features, open_labels
 from dask_mlfs._blocks.run import compute
-from dask_mlfs._core.arrays.csr import Array, Matrix, row_ids, to_csr
+from dask_mlfs._core.arrays.csr import Array, to_csr
 from dask_mlfs._core.arrays.scaling import unit_rows
+from dask_mlfs._core.text.vocabulary import Weighting
 from dask_mlfs._passes.selection.keywords import find_keywords
 from dask_mlfs._passes.survey import SurveyedData, survey
 from dask_mlfs.io import Dataset
-from dask_mlfs.tagging._derive import vectorize
+from dask_mlfs.tagging._derive import vectorize, vectorizer_of
 from dask_mlfs.tagging._linear_view import LinearView
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_LABELS_AT_ONCE = 256
 
 
 def keywords(source: Any, n: int = 10) -> "pd.DataFrame":
@@ -28,8 +33,8 @@ def keywords(source: Any, n: int = 10) -> "pd.DataFrame":
     Parameters
     ----------
     source : Dataset, or a fitted tagger that ends in a `LinearClassifier`
-        Text is read as whole words; for other terms, `vectorize` it first. In numeric data that is
-        not terms, a feature that most rows have counts as present where it is above its mean.
+        Text is read as whole words; for other terms, `vectorize` it first. A feature that is not
+        a term, and that most rows have, counts as present where it is above its mean.
     n : int
         The most terms for each label.
 
@@ -56,6 +61,11 @@ def keywords(source: Any, n: int = 10) -> "pd.DataFrame":
     import pandas as pd
 
     count = check_count(n, "n")
+    if not isinstance(source, Dataset) and not hasattr(source, "fit"):
+        raise ValueError(
+            f"keywords takes a Dataset or a tagger, not a {type(source).__name__}. "
+            "Get one from mlfs.read or mlfs.load_model."
+        )
     find = _of_data if isinstance(source, Dataset) else _of_tagger
     return pd.DataFrame(find(source, count))
 
@@ -65,8 +75,11 @@ def _of_data(dataset: Dataset, count: int) -> dict[str, Any]:
     features, labels = open_features(terms.X), open_labels(terms.Y)
     data = survey(features, labels, bin_values=False)
     require_varying_labels(data.positives, data.n_rows)
-    if not terms.vectorizer and (2 * data.columns.present > data.n_rows).any():
-        data = survey(_above_their_means(features, data), labels, bin_values=False)
+    vectorizer = vectorizer_of(terms)
+    common = np.flatnonzero(2 * data.columns.present > data.n_rows)
+    common = common[common >= (len(vectorizer.terms_) if vectorizer else 0)]
+    if len(common):
+        data = survey(_above_their_means(features, data, common), labels, bin_values=False)
     found = find_keywords(data, min(count, data.n_features))
     with_label, with_term = data.positives[found.labels], data.columns.present[found.features]
     lift = found.together * data.n_rows / with_label / with_term
@@ -82,38 +95,63 @@ def _of_data(dataset: Dataset, count: int) -> dict[str, Any]:
     }
 
 
-def _above_their_means(features: Source, data: SurveyedData) -> Source:
+def _above_their_means(features: Source, data: SurveyedData, columns: Array) -> Source:
     [totals] = compute([map_reduce(Reduction(_column_sums, add_fields), data.X)], "averaging")
-    common = np.flatnonzero(2 * data.columns.present > data.n_rows)
-    cuts = share((common, totals[common] / data.n_rows))
-    return features._replace(chunks=map_chunks(_cut_at, data.X, cuts))
+    means = totals[columns] / data.n_rows
+    return features._replace(chunks=map_chunks(_cut_at, data.X, share(columns), share(means)))
 
 
 def _column_sums(X: csr_array) -> Array:
     return X.sum(axis=0, dtype=float)
 
 
-def _cut_at(X: csr_array, cuts: tuple[Array, Array]) -> Matrix:
-    common, means = cuts
-    rare = np.ones(X.shape[1], bool)
-    rare[common] = False
-    above = to_csr(X[:, common].toarray() > means)
-    moved = csr_array((above.data, common[above.indices], above.indptr), X.shape)
-    return to_csr(X.multiply(rare).tocsr() != 0) + moved
+def _cut_at(X: csr_array, columns: Array, means: Array) -> csr_array:
+    """Whether each feature is present. One of `columns` is, where it is above its mean."""
+    present = X != 0
+    present.data[np.isin(present.indices, columns)] = False
+    above = to_csr(X[:, columns].toarray() > means)
+    return present + csr_array((above.data, columns[above.indices], above.indptr), X.shape)
 
 
 def _of_tagger(model: Any, count: int) -> dict[str, Any]:
     view = LinearView.of(model)
-    terms, alone = view.whole_terms()
-    effects = csr_array((unit_rows(alone) if view.classifier.unit_rows_ else alone) @ view.weights)
-    by_label = effects.T.tocsr()
-    labels = row_ids(by_label)
-    order = np.lexsort((-np.abs(by_label.data), labels))
-    best = order[np.arange(len(order)) - by_label.indptr[labels] < count]
+    terms, alone = _each_term_alone(view)
+    weights, by_column = view.classifier.weights_.T.tocsr(), alone.T.tocsr()
+    best, effects = [], []
+    # A piece's weight reaches many words, so all labels' effects may not fit at once.
+    for start in range(0, weights.shape[0], _LABELS_AT_ONCE):
+        block = weights[start : start + _LABELS_AT_ONCE] @ by_column
+        for first, last in pairwise(block.indptr):
+            order = first + np.argsort(-np.abs(block.data[first:last]))[:count]
+            best.append(block.indices[order])
+            effects.append(block.data[order])
+    labels = np.repeat(np.arange(len(best)), list(map(len, best)))
+    effect = np.concatenate(effects)
     return {
-        "label": view.classifier.label_names_[labels[best]],
-        "term": terms[by_label.indices[best]],
-        "sign": np.sign(by_label.data[best]).astype(int),
-        "score": np.abs(by_label.data[best]),
-        "label_documents": view.classifier.label_counts_[labels[best]],
+        "label": view.classifier.label_names_[labels],
+        "term": terms[np.concatenate(best)],
+        "sign": np.sign(effect).astype(int),
+        "score": np.abs(effect),
+        "label_documents": view.classifier.label_counts_[labels],
     }
+
+
+def _each_term_alone(view: LinearView) -> tuple[Array, csr_array]:
+    """The terms to list, and the row that the classifier gets for each, with its pieces."""
+    values, listed = eye_array(len(view.names), format="csr"), np.arange(len(view.names))
+    if view.vectorizer and view.is_piece.any():
+        is_word = ~view.is_piece & (listed < view.n_terms) & [" " not in n for n in view.names]
+        pieces = view.pieces_of(pa.array(np.where(is_word, view.names, ""), pa.large_string()))
+        # A selector may keep a piece and none of its words. That piece has to speak for itself.
+        listed = np.flatnonzero(pieces.sum(axis=0) == 0)
+        values = _weighed(view, (values + pieces)[listed])
+    return view.names[listed], unit_rows(values) if view.classifier.unit_rows_ else values
+
+
+def _weighed(view: LinearView, counts: csr_array) -> csr_array:
+    vectorizer, idf = view.vectorizer, None
+    assert vectorizer is not None
+    if vectorizer.weighting == "tfidf":
+        idf = np.ones(len(view.names))
+        idf[: view.n_terms] = vectorizer.idf_[view.columns[: view.n_terms]]
+    return Weighting(vectorizer.weighting, vectorizer.sublinear_tf, idf).apply(counts)

@@ -79,19 +79,16 @@ def _offer(
         return
     neither = n_rows - present - size + both
     cells = _x_log_x(both) + _x_log_x(present - both) + _x_log_x(size - both) + _x_log_x(neither)
-    margins = (
-        _x_log_x(present) + _x_log_x(n_rows - present) + _x_log_x(size) + _x_log_x(n_rows - size)
-    )
-    score = (cells - margins + _x_log_x(n_rows)) / n_rows
+    by_term = _x_log_x(present) + _x_log_x(n_rows - present)
+    by_label = _x_log_x(size) + _x_log_x(n_rows - size)
+    score = (cells - by_term - by_label + _x_log_x(n_rows)) / n_rows
     place = len(features)
     while place and (score, -feature) > (information[place - 1], -features[place - 1]):
         place -= 1
     for at in range(len(features) - 1, place, -1):
-        features[at], together[at], information[at] = (
-            features[at - 1],
-            together[at - 1],
-            information[at - 1],
-        )
+        features[at] = features[at - 1]
+        together[at] = together[at - 1]
+        information[at] = information[at - 1]
     if place < len(features):
         features[place], together[place], information[place] = feature, both, score
 
