@@ -2,7 +2,7 @@
 
 from dask_mlfs.evaluation._baselines import ALL, BASELINES
 from dask_mlfs.evaluation._compare import compare
-from dask_mlfs.evaluation._comparison import Comparison
+from dask_mlfs.evaluation._comparison import Comparison, Recommendation
 from dask_mlfs.evaluation._describe import Description, describe
 from dask_mlfs.evaluation._evaluate import Evaluation, evaluate
 from dask_mlfs.evaluation._measure import measure
@@ -17,6 +17,7 @@ __all__ = [
     "Evaluation",
     "Measures",
     "MultilabelStratifiedKFold",
+    "Recommendation",
     "compare",
     "describe",
     "evaluate",

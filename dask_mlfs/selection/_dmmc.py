@@ -21,6 +21,7 @@ from dask_mlfs.selection._ensemble import PAPER_SCORERS, EnsembleSelector
 from dask_mlfs.selection._served import Served, strongest_labels, strongest_only
 
 _VALUES_FOR_A_CELL = 8
+"""With more non-zeros for each cell of that table, the screen saves less than its read costs."""
 _LARGE_TABLE = 2**22
 """Features times labels. Above it, screening the features costs less than scoring them all."""
 _MOST_LABELS = 1280
@@ -200,7 +201,6 @@ class DMMCEFS(EnsembleSelector):
         built_in = all(isinstance(scorer, str) for scorer in self.scorers)
         wanted = 2 * max(self.max_candidates or _USUAL_CANDIDATES, self.list_length or 0)
         cells = data.n_features * len(data.positives)
-        # The screen takes a read of its own, which costs more than a table far smaller than X.
         worth_a_read = cells > max(_LARGE_TABLE, data.columns.present.sum() / _VALUES_FOR_A_CELL)
         large = worth_a_read and data.n_features > 2 * wanted
         return wanted if self.redundancy == "conditional" and built_in and large else None

@@ -1,6 +1,7 @@
 """Commands that are stopped or fail, run as real processes: one message, and nothing left."""
 
 import os
+import re
 import shutil
 import signal
 import socket
@@ -72,6 +73,7 @@ class Command:
         """Its one line of error, once it has ended and left nothing behind."""
         _, errors = self.process.communicate(timeout=120)
         assert self.process.returncode == status, errors
+        errors = re.sub(r"\ARead [\d,]+ rows with .*\n", "", errors)
         assert len(errors.splitlines()) == 1, errors
         assert [*self.out.iterdir(), *self.temporary.iterdir()] == []
         for _ in range(100):  # Python's resource tracker ends just after its parent.
