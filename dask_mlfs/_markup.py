@@ -12,7 +12,10 @@ def show(value: Any) -> str:
         return ", ".join(map(show, value))
     if isinstance(value, float):
         return "" if isnan(value) else f"{value:#.4g}".rstrip(".")
-    return "".join(each if _is_harmless(each) else repr(each)[1:-1] for each in str(value))
+    text = str(value)
+    if text.isprintable():
+        return text
+    return "".join(each if _is_harmless(each) else repr(each)[1:-1] for each in text)
 
 
 def shorten(value: Any, most: int = 28) -> str:

@@ -39,12 +39,15 @@ def print_json(result: object) -> None:
 
 
 def print_table(rows: Sequence[Mapping[str, Any]]) -> None:
-    """Aligned columns under the rows' keys: numbers to the right, and text to the left."""
-    columns = []
-    for key, first in rows[0].items():
-        cells = [key, *(show(row[key]) for row in rows)]
-        align = str.rjust if isinstance(first, int | float) else str.ljust
+    print_columns({key: [row[key] for row in rows] for key in rows[0]})
+
+
+def print_columns(columns: Mapping[str, Sequence[Any]]) -> None:
+    """Aligned under their names: numbers to the right, and text to the left."""
+    aligned = []
+    for name, values in columns.items():
+        cells = [name, *map(show, values)]
+        align = str.rjust if isinstance(values[0], int | float) else str.ljust
         width = min(max(map(len, cells)), 40)
-        columns.append([align(cell, width) for cell in cells])
-    for line in zip(*columns, strict=True):
-        print("  ".join(line).rstrip())
+        aligned.append([align(cell, width) for cell in cells])
+    sys.stdout.writelines("  ".join(line).rstrip() + "\n" for line in zip(*aligned, strict=True))

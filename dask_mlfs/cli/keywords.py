@@ -8,8 +8,8 @@ from dask_mlfs.cli._fitting import load_fitted, take_model
 from dask_mlfs.cli._output import (
     add_json_option,
     add_output_options,
+    print_columns,
     print_json,
-    print_table,
     require_free,
 )
 from dask_mlfs.cli._scheduler import positive
@@ -30,10 +30,11 @@ def run(options: argparse.Namespace) -> None:
     if options.output:
         mlfs.io.table_suffix(options.output)
     source = load_fitted(options) if take_model(options, alone=True) else read_features(options)
-    rows = mlfs.keywords(source, options.n).to_dict("records")
+    table = mlfs.keywords(source, options.n)
     if options.output:
-        mlfs.io.write_records(rows, options.output, overwrite=options.overwrite)
+        mlfs.io.write_records(table.to_dict("records"), options.output, overwrite=options.overwrite)
     if options.json:
-        print_json(rows)
-    elif rows and not options.output:
-        print_table([row | {"sign": f"{row['sign']:+}"} for row in rows])
+        print_json(table.to_dict("records"))
+    elif len(table) and not options.output:
+        table["sign"] = table["sign"].map({1: "+1", -1: "-1"})
+        print_columns({name: table[name].tolist() for name in table})

@@ -30,7 +30,7 @@ from dask_mlfs.plotting._pages import (
     searchable,
     write_page,
 )
-from dask_mlfs.plotting._quality import FEWEST_ROWS, METRICS, held_out_quality
+from dask_mlfs.plotting._quality import FEWEST_ROWS, METRICS, held_out_quality, holds_counts
 from dask_mlfs.tagging import keywords, reduce
 
 _PLOTTED_FEATURES = 25
@@ -128,8 +128,8 @@ def _quality(selector: Any, data: Dataset, n_rows: int, nouns: _Nouns) -> list[s
         f"fitted on those, and it was measured on the other fifth, about {round(n_rows / 5):,}. "
         "That is one split. To cross-validate, or to try other numbers, use dask-mlfs compare."
     )
-    if data.vectorizer and data.vectorizer["idf"] is None:
-        method += " These terms have no tf-idf weights, with which a tagger may score much higher."
+    if holds_counts(data):
+        method += " The classifier weighed the terms by tf-idf, as a tagger does."
     return [
         paragraph(verdict, "verdict"),
         scrolling(html_table(rows)),

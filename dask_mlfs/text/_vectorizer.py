@@ -30,7 +30,7 @@ from dask_mlfs._core.text.other_columns import (
     tally_columns,
 )
 from dask_mlfs._core.text.terms import Analyzer, count_terms
-from dask_mlfs._core.text.vocabulary import Weighting
+from dask_mlfs._core.text.vocabulary import Weighting, smoothed_idf
 from dask_mlfs._core.text.words import normalize
 from dask_mlfs._passes.vocabulary import SLICE_TERMS, find_vocabulary, weigh_chunks
 
@@ -99,6 +99,7 @@ class TextVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
 
     terms_: Array
     idf_: Array
+    other_features_: tuple[Array, ...]
 
     def __init__(
         self,
@@ -203,13 +204,15 @@ class TextVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
 
     @property
     def _others(self) -> OtherFeatures:
-        fields = getattr(self, "other_features_", None)
-        return OtherFeatures(*fields) if fields else OtherFeatures.from_state(None)
+        if not hasattr(self, "other_features_"):
+            return OtherFeatures.from_state(None)
+        return OtherFeatures(*self.other_features_)
 
     def _set_others(self, others: OtherFeatures) -> None:
-        vars(self).pop("other_features_", None)
         if len(others.names):
             self.other_features_ = tuple(others)
+        elif hasattr(self, "other_features_"):
+            del self.other_features_
 
     def _terms_alone(self) -> Self:
         """A copy that takes plain documents."""
@@ -255,7 +258,7 @@ class TextVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
             [found] = compute([tallying], "measuring columns")
             self._set_others(OtherFeatures.learn(found, rows.empty.dtype, self.terms_))
         if self._is_tfidf:
-            self.idf_ = np.log((1 + sum(lengths)) / (1 + tally["documents"].to_numpy())) + 1
+            self.idf_ = smoothed_idf(sum(lengths), tally["documents"].to_numpy())
         return lengths
 
     def _weigh(self, counted: Chunks, rows: Source, others: Chunks | None = None) -> Any:

@@ -56,6 +56,15 @@ def test_tied_scores_pass_together_and_weights_count():
     assert threshold_for_precision(heavy, 0.85) == (np.nextafter(0.1, 0), 1)
 
 
+def test_the_last_rows_decide_where_precision_falls_with_time():
+    scores = np.tile([[0.9], [0.6]], (1500, 1))
+    hits = (scores > 0.7) | (np.arange(3000) < 2000)[:, None]
+    ranked = Ranked(np.zeros((3000, 1), int), scores, hits, np.ones(3000), np.array([2500.0]))
+    assert threshold_for_precision(ranked, 0.8) == (np.nextafter(0.9, 0), 0.6)
+    rising = ranked._replace(scores=scores[::-1], hits=hits[::-1])
+    assert threshold_for_precision(rising, 0.8) == (np.nextafter(0.6, 0), 1)
+
+
 def test_a_precision_out_of_reach_gives_a_warning_and_no_tags():
     with pytest.warns(UserWarning, match="^0 tags.*no tag will"):
         model = mlfs.LinearClassifier(precision=0.95).fit(X[:1000], Y_NEW[:1000])

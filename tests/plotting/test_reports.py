@@ -16,7 +16,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from samples import dense, make
+from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.metrics import f1_score
+from sklearn.pipeline import make_pipeline
 
 import dask_mlfs as mlfs
 from dask_mlfs import plotting
@@ -120,6 +122,15 @@ def test_quality_is_that_of_a_new_selection_on_held_out_rows(tmp_path):
     assert f"6 features reach {kept} of the micro-F1 of all 300 features." in page.words
     on_all_rows = mlfs.FilterSelector("ig", n_features_to_select=6).fit(data.X, data.Y)
     assert (on_all_rows.get_support() != selector.get_support()).any()
+
+
+def test_counts_of_terms_are_measured_with_tf_idf(tmp_path):
+    data = mlfs.vectorize(mlfs.datasets.make_text(300))
+    training, test = mlfs.train_test_split(data)
+    model = make_pipeline(TfidfTransformer(sublinear_tf=True), mlfs.LinearClassifier())
+    tags = model.fit(training.X.compute(), dense(training.Y)).predict(test.X.compute())
+    expected = f1_score(dense(test.Y), tags, average="micro")
+    assert report_on(data, 20, tmp_path).row("micro-F1")[1] == f"{expected:.3f}"
 
 
 def test_too_few_rows_to_hold_out_are_said_to_be(tmp_path):

@@ -279,3 +279,12 @@ def test_a_model_of_format_1_keeps_the_terms_that_it_had(analyzer, term, tmp_pat
         mlfs.save_model(vectorizer.set_params(stop_words=["Facebook"]), tmp_path / "model")
     loaded = mlfs.load_model(tmp_path / "model")
     assert loaded.transform(["Facebook"])[0, loaded.vocabulary_[term]] == 1
+
+
+def test_a_label_column_may_be_named_like_a_term():
+    frame = pd.DataFrame(
+        {"text": ["crude oil", "wheat crop"] * 20, "oil": [1, 0] * 20, "grain": [0, 1] * 20}
+    )
+    model = mlfs.train(mlfs.read(frame))
+    assert "oil" in model[0].terms_
+    assert mlfs.read(frame, like=model).count_labels() == {"oil": 20, "grain": 20}

@@ -47,21 +47,40 @@ def choose_thresholds(ranked: Ranked, every_row_tagged: bool) -> Array:
 def threshold_for_precision(ranked: Ranked, precision: float) -> tuple[float, float]:
     """The lowest threshold whose tags reach `precision`, and their recall.
 
-    The scores are probabilities, so one threshold for all labels gives the most recall. They also
-    stand in for some of the hits, which steadies the estimate where tags are few.
+    Rows often come in the order of their dates, and new ones are most like the last. So the last
+    third decides if it falls short by more than chance.
     """
-    order = np.argsort(-ranked.scores, axis=None, kind="stable")
-    scores, hits = ranked.scores.ravel()[order], ranked.hits.ravel()[order]
-    weights = np.repeat(ranked.weights, ranked.scores.shape[1])[order]
+    scores, hits = ranked.scores, ranked.hits
+    weights = np.broadcast_to(ranked.weights[:, None], scores.shape)
+    threshold = _lowest_threshold(scores, hits, weights, precision)
+    last = slice(2 * len(scores) // 3, None)
+    given = (scores[last] > threshold) & (weights[last] > 0)
+    if given.any():
+        found = np.average(hits[last][given], weights=weights[last][given])
+        error = np.sqrt(precision * (1 - precision) / given.sum())
+        if found < precision - 2 * error:
+            stricter = _lowest_threshold(scores[last], hits[last], weights[last], precision)
+            threshold = max(threshold, stricter)
+    right = (weights * hits)[scores > threshold].sum()
+    return threshold, float(right and right / ranked.positives.sum())
+
+
+def _lowest_threshold(scores: Array, hits: Array, weights: Array, precision: float) -> float:
+    """The scores are probabilities, so one threshold for all labels gives the most recall.
+
+    They also stand in for some of the hits, which steadies the estimate where tags are few.
+    """
+    order = np.argsort(-scores, axis=None, kind="stable")
+    scores, hits, weights = (each.ravel()[order] for each in (scores, hits, weights))
     tags, right, expected = ((weights * each).cumsum() for each in (1, hits, scores))
     n_tags = np.arange(1, len(scores) + 1)
     trust = n_tags / (n_tags + _TRUST)
     reached = (trust * right + (1 - trust) * expected) >= precision * tags
     is_cut = np.r_[scores[1:] < scores[:-1], True] & (scores > NO_SCORE) & (tags > 0)
     if not (reached & is_cut).any():
-        return 1.0, 0.0
+        return 1.0
     last = np.flatnonzero(reached & is_cut)[-1]
-    return float(np.nextafter(scores[last], 0)), float(right[last] / ranked.positives.sum())
+    return float(np.nextafter(scores[last], 0))
 
 
 def _count_cells(ranked: Ranked, bins: Array) -> _Cells:

@@ -35,6 +35,10 @@ class Weighting(NamedTuple):
         return wrap_csr(values, counts.indices, counts.indptr, counts.shape[1])
 
 
+def smoothed_idf(n_documents: int, documents_by_term: Array) -> Array:
+    return np.log((1 + n_documents) / (1 + documents_by_term)) + 1
+
+
 class VocabularySlice(NamedTuple):
     """Some of the terms, which are sorted by their bytes, and their idf if they have one."""
 

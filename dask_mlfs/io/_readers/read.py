@@ -14,7 +14,7 @@ from dask_mlfs.io._align import align
 from dask_mlfs.io._dataset import Dataset
 from dask_mlfs.io._errors import ReadError
 from dask_mlfs.io._files import File, Location, StorageOptions, find_files
-from dask_mlfs.io._label_names import read_label_names
+from dask_mlfs.io._label_names import name_labels, read_label_names
 from dask_mlfs.io._prepared import read_prepared
 from dask_mlfs.io._readers.common.interface import Column, LabelsOption, Options
 from dask_mlfs.io._readers.common.stacking import unknown_labels
@@ -196,7 +196,9 @@ def _read_files(
 
 
 def _renamed(data: Dataset, names: dict[str, str]) -> Dataset:
-    return replace(data, label_names=[names.get(label, label) for label in data.label_names])
+    named = name_labels(data.label_names, names)
+    columns = named if data.label_columns == data.label_names else data.label_columns
+    return replace(data, label_names=named, label_columns=columns)
 
 
 def _with_usual_columns(options: Options, like: Dataset | ModelSpace) -> Options:

@@ -233,6 +233,7 @@ def _label_columns(names: list[str], options: Options) -> list[str]:
 def _plain_labels(free: dict[str, Content], has_text: bool, options: Options) -> list[str]:
     like = options.like
     features, labels = (set(like.feature_names), set(like.label_names)) if like else (set(), set())
+    features = set() if has_text else features  # Terms are no columns of a table of text.
     free = {n: content for n, content in free.items() if n not in features and not is_id_name(n)}
     usual = [name for name in free if fold(name) in LABEL_NAMES]
     kinds = (Content.FLAGS,) if usual else (Content.FLAGS, Content.TICKS)
