@@ -2,7 +2,7 @@
 name: dask-mlfs
 
 x-common: &common
-  image: dask-mlfs:0.1.0
+  image: dask-mlfs:0.2.0
   pull_policy: never
   user: ${DASK_MLFS_USER:-10001}
   init: true

@@ -21,7 +21,7 @@ spec:
               emptyDir: {}
           containers:
             - name: scheduler
-              image: &image dask-mlfs:0.1.0
+              image: &image dask-mlfs:0.2.0
               args: [dask, scheduler, --port, "8786", --no-dashboard]
               ports:
                 - {name: tcp-comm, containerPort: 8786, protocol: TCP}

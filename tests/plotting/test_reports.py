@@ -128,8 +128,8 @@ def test_counts_of_terms_are_measured_with_tf_idf(tmp_path):
     data = mlfs.vectorize(mlfs.datasets.make_text(300))
     training, test = mlfs.train_test_split(data)
     model = make_pipeline(TfidfTransformer(sublinear_tf=True), mlfs.LinearClassifier())
-    tags = model.fit(training.X.compute(), dense(training.Y)).predict(test.X.compute())
-    expected = f1_score(dense(test.Y), tags, average="micro")
+    X, Y, *held_out = (each.compute() for each in (training.X, training.Y, test.X, test.Y))
+    expected = mlfs.evaluate(model, X, Y, test=held_out).folds["micro_f1"].item()
     assert report_on(data, 20, tmp_path).row("micro-F1")[1] == f"{expected:.3f}"
 
 

@@ -55,7 +55,7 @@ def threshold_for_precision(ranked: Ranked, precision: float) -> tuple[float, fl
     threshold = _lowest_threshold(scores, hits, weights, precision)
     last = slice(2 * len(scores) // 3, None)
     given = (scores[last] > threshold) & (weights[last] > 0)
-    if given.any():
+    if given.sum() >= _TRUST:
         found = np.average(hits[last][given], weights=weights[last][given])
         error = np.sqrt(precision * (1 - precision) / given.sum())
         if found < precision - 2 * error:

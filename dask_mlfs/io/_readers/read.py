@@ -212,7 +212,7 @@ def _with_usual_columns(options: Options, like: Dataset | ModelSpace) -> Options
 
 def _other_columns(like: Dataset | ModelSpace) -> dict[str, int]:
     """The widths of those that it has beside its text."""
-    if isinstance(like, Dataset) and like.is_text:
+    if isinstance(like, Dataset) and not like.feature_names:
         return widths_of(like.X.dtype)
     others = OtherFeatures.from_state(like.vectorizer)
     return dict(zip(others.columns, others.widths, strict=True))
