@@ -32,8 +32,8 @@ _SAMPLE_VALUES, _LEAST_SAMPLE, _MOST_SAMPLE = 20_000, 64, 400
 _DRAWS_PER_POSITIVE = 20
 _BYTES_PER_EXAMPLE = 100
 _MOST_EXAMPLES = 2**20
-_MANY_LABELS, _MORE_PRUNED = 10_000, 1.3
-"""Among so many, most weights belong to labels of a few rows, which do well with fewer."""
+_MORE_PRUNED = 1.3
+"""Rare labels have most of the weights, and lose nothing by it."""
 
 
 def choose_sampled(shards: Shards, positives: Array) -> Array:
@@ -66,9 +66,7 @@ def train_on_samples(
 
     n_draws, n_background = _n_draws(shards, positives), _sample_size(shards)
     background = call(_first_rows, shards.parts[0], n_background, shards.n_rows)
-    if len(positives) > _MANY_LABELS:
-        pruning = pruning._replace(least=_MORE_PRUNED * pruning.least)
-    known = share(objective), pruning, holds_out
+    known = share(objective), pruning._replace(least=_MORE_PRUNED * pruning.least), holds_out
     shared_present = share(present.astype(np.float32))
     solved: list[Lazy] = []
     for group in _cut_labels(shards, positives + n_draws, n_background):
