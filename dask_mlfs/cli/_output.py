@@ -25,6 +25,13 @@ def require_free(options: argparse.Namespace) -> None:
         mlfs.io.require_writable(options.output, overwrite=options.overwrite)
 
 
+def require_free_table(options: argparse.Namespace) -> None:
+    """`require_free`, for an output whose suffix must be a table's."""
+    require_free(options)
+    if options.output:
+        mlfs.io.table_suffix(options.output)
+
+
 def announce(options: argparse.Namespace, what: object) -> None:
     print(f"Wrote {what} to {options.output}", file=sys.stderr)
 

@@ -13,7 +13,7 @@ from dask_mlfs.cli._output import (
     add_output_options,
     print_json,
     print_table,
-    require_free,
+    require_free_table,
 )
 from dask_mlfs.cli._report import add_report_option, plan_report
 from dask_mlfs.cli._scheduler import positive
@@ -43,9 +43,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    require_free(options)
-    if options.output:
-        mlfs.io.table_suffix(options.output)
+    require_free_table(options)
     report = plan_report(options, "write_comparison_report", "Methods compared on")
     data = read_data(options)
     comparison = mlfs.compare(

@@ -12,7 +12,7 @@ from dask_mlfs.cli._output import (
     add_output_options,
     print_json,
     print_table,
-    require_free,
+    require_free_table,
 )
 from dask_mlfs.cli._scheduler import positive
 from dask_mlfs.cli._text import add_text_options, make_vectorizer
@@ -34,9 +34,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    require_free(options)
-    if options.output:
-        mlfs.io.table_suffix(options.output)
+    require_free_table(options)
     if not options.model:
         take_model(options, alone=False)
     found = (_test_saved(options) if options.model else _fit_and_test(options)).to_dict()

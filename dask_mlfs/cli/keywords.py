@@ -10,7 +10,7 @@ from dask_mlfs.cli._output import (
     add_output_options,
     print_columns,
     print_json,
-    require_free,
+    require_free_table,
 )
 from dask_mlfs.cli._scheduler import positive
 from dask_mlfs.cli._text import add_text_options, read_features
@@ -26,9 +26,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    require_free(options)
-    if options.output:
-        mlfs.io.table_suffix(options.output)
+    require_free_table(options)
     source = load_fitted(options) if take_model(options, alone=True) else read_features(options)
     table = mlfs.keywords(source, options.n)
     if options.output:

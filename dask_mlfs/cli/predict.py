@@ -7,7 +7,7 @@ from typing import Any
 import dask_mlfs as mlfs
 from dask_mlfs.cli._data import add_data_options, read_data
 from dask_mlfs.cli._fitting import load_model
-from dask_mlfs.cli._output import add_json_option, add_output_options, announce, require_free
+from dask_mlfs.cli._output import add_json_option, add_output_options, announce, require_free_table
 from dask_mlfs.cli._scheduler import positive
 
 
@@ -25,9 +25,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    require_free(options)
-    if options.output:
-        mlfs.io.table_suffix(options.output)
+    require_free_table(options)
     model = load_model(options)
     options.labels = False
     data = read_data(options, like=model)

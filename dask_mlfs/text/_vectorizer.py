@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Sequence
-from copy import copy
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -213,12 +212,6 @@ class TextVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
             self.other_features_ = tuple(others)
         elif hasattr(self, "other_features_"):
             del self.other_features_
-
-    def _terms_alone(self) -> Self:
-        """A copy that takes plain documents."""
-        alone = copy(self)
-        alone._set_others(OtherFeatures.from_state(None))
-        return alone
 
     def _narrow(self, kept: Array) -> None:
         """Forget all but some features. Tf-idf rows then have length 1 over those terms."""
