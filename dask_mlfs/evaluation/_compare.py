@@ -23,7 +23,7 @@ from dask_mlfs.io import Dataset
 from dask_mlfs.selection import Selector, make_selector
 from dask_mlfs.selection._together import fit_selectors
 from dask_mlfs.tagging import make_vectorizer
-from dask_mlfs.tagging._defaults import takes_overlapping_terms
+from dask_mlfs.tagging._defaults import takes_overlapping_terms, with_counts_weighted
 from dask_mlfs.tagging._derive import vectorizer_of
 from dask_mlfs.tagging._fit import (
     HoldOut,
@@ -104,10 +104,6 @@ def compare(
     ['chi2', 'chi2', 'random', 'random', 'frequent', 'frequent', 'all']
     """
     require_labels_once(X, Y)
-    made_by = None
-    if isinstance(data := X, Dataset):
-        X, Y, feature_names, made_by = data.X, data.Y, data.feature_names, vectorizer_of(data)
-    Y = as_indicators(Y)
     seed = int(random_state) if isinstance(random_state, Integral) else draw_seed(random_state)
     counts, baselines = (
         list({repr(count): count for count in _listed(n_features)}.values()),
@@ -119,6 +115,12 @@ def compare(
     models = _named(classifiers, lambda name: make_classifier(name, thresholds), seed)
     if not (counts and models and (selectors or baselines)):
         raise ValueError("There is nothing to compare. Give a method, a count and a classifier.")
+    made_by = None
+    if isinstance(data := X, Dataset):
+        for model in models.values():
+            data = with_counts_weighted(data, [model])
+        X, Y, feature_names, made_by = data.X, data.Y, data.feature_names, vectorizer_of(data)
+    Y = as_indicators(Y)
     for model in models.values():
         require_classifier(model, X)
     is_text = bool(vectorizer) or open_rows(X).width is None

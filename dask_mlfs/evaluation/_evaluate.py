@@ -12,7 +12,7 @@ from sklearn.pipeline import Pipeline
 from dask_mlfs._blocks.chunks import map_chunks
 from dask_mlfs._blocks.graph import share
 from dask_mlfs._blocks.inputs import as_indicators, deliver, open_labels, open_rows
-from dask_mlfs._blocks.steps import space_of, steps_of
+from dask_mlfs._blocks.steps import flatten, space_of, steps_of
 from dask_mlfs._markup import first_names, html_table
 from dask_mlfs.evaluation._arguments import column_names, require_labels_once
 from dask_mlfs.evaluation._comparison import records
@@ -23,6 +23,7 @@ from dask_mlfs.io import Dataset
 from dask_mlfs.io._align import align_features, align_labels, move_columns, with_unseen_labels
 from dask_mlfs.tagging import transform, vectorize
 from dask_mlfs.tagging._apply import names_matched
+from dask_mlfs.tagging._defaults import with_counts_weighted
 from dask_mlfs.tagging._derive import vectorizer_of
 from dask_mlfs.text import TextVectorizer
 
@@ -110,6 +111,8 @@ def evaluate(
     if isinstance(data := X, Dataset):
         if cv == "prefit":
             data, model = _for_fitted(data, model)
+        else:
+            data = with_counts_weighted(data, flatten([model]))
         X, Y, made_by = data.X, data.Y, vectorizer_of(data)
         if isinstance(test, Dataset):
             test = align_labels(_like_training(test, data), data.label_names, "the test data")

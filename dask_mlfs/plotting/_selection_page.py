@@ -13,7 +13,7 @@ from dask_mlfs._blocks.inputs import open_labels
 from dask_mlfs._blocks.run import compute
 from dask_mlfs._markup import html_facts, html_table, show
 from dask_mlfs.evaluation._comparison import show_share
-from dask_mlfs.io import Dataset, Location
+from dask_mlfs.io import Dataset, Location, StorageOptions
 from dask_mlfs.plotting._display import AGAINST, FOR, require_fitted
 from dask_mlfs.plotting._features import ScorerSimilarityDisplay, TopFeaturesDisplay
 from dask_mlfs.plotting._kruskal import FIDDisplay, SilhouetteDisplay
@@ -30,7 +30,7 @@ from dask_mlfs.plotting._pages import (
     searchable,
     write_page,
 )
-from dask_mlfs.plotting._quality import FEWEST_ROWS, METRICS, held_out_quality, holds_counts
+from dask_mlfs.plotting._quality import FEWEST_ROWS, METRICS, held_out_quality
 from dask_mlfs.tagging import keywords, reduce
 
 _PLOTTED_FEATURES = 25
@@ -52,6 +52,7 @@ def write_selection_report(
     title: str = "Selected features",
     quality: bool = True,
     overwrite: bool = False,
+    storage_options: StorageOptions = None,
 ) -> None:
     """Write a page on how good a selection is, and which labels it serves. It names no document.
 
@@ -66,6 +67,8 @@ def write_selection_report(
         Whether to measure the selection on held-out rows, beside all the features. That selects
         again and fits two classifiers, which is most of the time that a report takes.
     overwrite : bool
+    storage_options : dict, optional
+        For fsspec's driver of a URL, such as credentials.
     """
     require_fitted(selector, "report", "a dask-mlfs selector")
     rows: dict[str, Any] = {} if hasattr(selector, "candidates_") else {"X": data.X, "Y": data.Y}
@@ -88,7 +91,7 @@ def write_selection_report(
     caption = f"The {nouns.row}s that have each label."
     parts += [heading("How common the labels are"), figure(frequencies, caption)]
     parts += [heading("How the selector chose"), *_workings(selector)]
-    write_page(title, parts, location, overwrite, searches=True)
+    write_page(title, parts, location, overwrite, storage_options, searches=True)
 
 
 def _count_rows(data: Dataset) -> int:
@@ -128,7 +131,7 @@ def _quality(selector: Any, data: Dataset, n_rows: int, nouns: _Nouns) -> list[s
         f"fitted on those, and it was measured on the other fifth, about {round(n_rows / 5):,}. "
         "That is one split. To cross-validate, or to try other numbers, use dask-mlfs compare."
     )
-    if holds_counts(data):
+    if data.vectorizer and data.vectorizer["parameters"]["weighting"] == "count":
         method += " The classifier weighed the terms by tf-idf, as a tagger does."
     return [
         paragraph(verdict, "verdict"),

@@ -1,13 +1,21 @@
-"""The vectorizer that a tagger gets unless it is given one."""
+"""The terms that a tagger gets unless it is given a vectorizer."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from dask_mlfs._blocks.chunks import Reduction, add_fields, map_reduce
-from dask_mlfs._blocks.inputs import open_texts
+from dask_mlfs._blocks.inputs import open_features, open_texts
 from dask_mlfs._blocks.run import compute
-from dask_mlfs._core.arrays.csr import Array
+from dask_mlfs._core.arrays.csr import Array, Matrix, to_csr
+from dask_mlfs._core.text.vocabulary import smoothed_idf
+from dask_mlfs.classification import LinearClassifier
+from dask_mlfs.io import Dataset
+from dask_mlfs.io._align import align_features
+from dask_mlfs.selection import Selector
+from dask_mlfs.tagging._derive import vectorizer_of
 from dask_mlfs.text import TextVectorizer
 
 _SHORT_DOCUMENT = 400
@@ -55,6 +63,25 @@ def make_vectorizer(X: Any, selector: Any = None, **parameters: Any) -> TextVect
     ).set_params(**parameters)
 
 
+def with_counts_weighted(data: Dataset, steps: Sequence[Any]) -> Dataset:
+    """A corpus of counts as sublinear tf-idf, if `steps` take it straight to a linear tagger.
+
+    As counts, the commonest words would drown the rest.
+    """
+    match steps:
+        case [LinearClassifier()] | [Selector(), LinearClassifier()]:
+            vectorizer = vectorizer_of(data)
+        case _:
+            return data
+    if vectorizer is None or vectorizer.weighting != "count":
+        return data
+    counting = map_reduce(Reduction(_count_documents, add_fields), open_features(data.X).chunks)
+    [(n_documents, by_feature)] = compute([counting], "counting documents")
+    vectorizer.set_params(weighting="tfidf", sublinear_tf=True)
+    vectorizer.idf_ = smoothed_idf(n_documents, by_feature[: len(vectorizer.terms_)])
+    return align_features(data, replace(data, vectorizer=vectorizer.state()), "the corpus")
+
+
 def takes_overlapping_terms(selector: Any) -> bool:
     """Whether a selector, or none, does well among terms that say much the same."""
     return selector is None or getattr(selector, "redundancy", None) == "conditional"
@@ -63,3 +90,7 @@ def takes_overlapping_terms(selector: Any) -> bool:
 def _measure(documents: Array) -> Array:
     """What is not text is left for the vectorizer to refuse."""
     return np.array([len(documents), sum(len(each) for each in documents if isinstance(each, str))])
+
+
+def _count_documents(X: Matrix) -> tuple[int, Array]:
+    return X.shape[0], np.bincount(to_csr(X).indices, minlength=X.shape[1])

@@ -9,7 +9,7 @@ from dask_mlfs._blocks.steps import flatten
 from dask_mlfs.classification import Classifier, LinearClassifier
 from dask_mlfs.io import Dataset
 from dask_mlfs.selection import DMMCEFS, Selector
-from dask_mlfs.tagging._defaults import make_vectorizer
+from dask_mlfs.tagging._defaults import make_vectorizer, with_counts_weighted
 from dask_mlfs.tagging._derive import vectorizer_of
 from dask_mlfs.tagging._fit import UnitRows, fit_tagger
 from dask_mlfs.text import TextVectorizer
@@ -27,7 +27,7 @@ def train(data: Dataset, *steps: Any) -> Pipeline:
     data : Dataset
         Text gets a vectorizer, unless the steps start with one: that of `make_vectorizer` before a
         classifier, and else a plain one. A prepared corpus gets the one that made it, so the
-        pipeline takes raw text.
+        pipeline takes raw text. If it holds counts, a `LinearClassifier` gets them as tf-idf.
     *steps : estimators
         By default `DMMCEFS` and `LinearClassifier`, as for the `train` command. They are fitted in
         place. None is skipped.
@@ -46,6 +46,7 @@ def train(data: Dataset, *steps: Any) -> Pipeline:
         classifies = given and hasattr(given[-1], "predict")
         selector = next((step for step in given if isinstance(step, Selector)), None)
         given.insert(0, make_vectorizer(data.X, selector) if classifies else TextVectorizer())
+    data = with_counts_weighted(data, given)
     made_by = vectorizer_of(data)
     fitted = [made_by, *(step for _, step in fit_tagger(given, data.X, data.Y, made_by).steps)]
     model = make_pipeline(*(step for step in fitted if not isinstance(step, UnitRows | None)))
