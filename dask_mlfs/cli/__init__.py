@@ -24,6 +24,7 @@ from dask_mlfs.cli import (
 )
 from dask_mlfs.cli._failures import Terminated, unwind_on_sigterm
 from dask_mlfs.cli._scheduler import add_scheduler_options, scheduler
+from dask_mlfs.cli._storage import settle_storage_options
 
 _SIGNALLED = 128
 _VERBS = (describe, select, keywords, prepare, transform, train, predict, evaluate, compare)
@@ -33,6 +34,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run one verb, and give the exit status. Results go to stdout and all else to stderr."""
     options = _parser().parse_args(arguments)
     try:
+        settle_storage_options(options)
         with unwind_on_sigterm(), warnings.catch_warnings(), scheduler(options):
             warnings.showwarning = _show_warning
             options.run(options)

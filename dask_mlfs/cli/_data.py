@@ -2,7 +2,6 @@
 
 import argparse
 import inspect
-import json
 import re
 import sys
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import Any
 
 import dask_mlfs as mlfs
 from dask_mlfs._markup import shorten
+from dask_mlfs.cli._storage import json_object
 
 _DEMO = "demo"
 _N_COMMONEST = 4
@@ -52,7 +52,12 @@ def add_data_options(parser: argparse.ArgumentParser) -> None:
     add("--split", choices=("train", "test"), help="the part of a MATLAB file")
     add("--sheet", metavar="NAME", help="that of a workbook, if several have cells")
     add("--encoding", help="such as cp1252 or utf-16; default utf-8")
-    add("--storage-options", type=json.loads, metavar="JSON", help="for fsspec, to read a URL")
+    add(
+        "--storage-options",
+        type=json_object,
+        metavar="JSON",
+        help='for fsspec, to read and write URLs; by protocol if they have several: {"s3": {...}}',
+    )
     add("--block-size", metavar="SIZE", help="text to a chunk of rows, such as 16MiB")
 
 

@@ -1,12 +1,9 @@
 """Options that steer a fit, and so mean nothing beside a saved model."""
 
 import argparse
-from pathlib import Path
 from typing import Any
 
 import dask_mlfs as mlfs
-
-_ZIPPED_DATA = (".zip", ".npz", ".xlsx", ".xlsm", ".xlsb", ".ods")
 
 
 class FittingOption(argparse.Action):
@@ -38,19 +35,17 @@ def load_fitted(options: argparse.Namespace) -> Any:
 def load_model(options: argparse.Namespace) -> Any:
     model = mlfs.load_model(options.model, storage_options=options.storage_options)
     if options.label_names:
-        mlfs.persistence.rename_labels(model, mlfs.io.read_label_names(options.label_names))
+        mlfs.persistence.rename_labels(
+            model,
+            mlfs.io.read_label_names(options.label_names, storage_options=options.storage_options),
+        )
     return model
 
 
 def take_model(options: argparse.Namespace, alone: bool) -> bool:
     """Move a model from the head of DATA, where it stands `alone` or before the data."""
     first, *rest = options.data
-    path = Path(first)
-    # A model begins as a ZIP file does, even if it is cut short. So do some kinds of data.
-    if bool(rest) == alone or not path.is_file() or path.suffix.lower() in _ZIPPED_DATA:
+    if bool(rest) == alone or not mlfs.persistence.is_model(first, options.storage_options):
         return False
-    with path.open("rb") as stream:
-        if stream.read(4) != b"PK\x03\x04":
-            return False
     options.model, options.data = first, rest
     return True

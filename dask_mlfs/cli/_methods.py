@@ -1,10 +1,10 @@
 """The options that choose a selector."""
 
 import argparse
-from pathlib import Path
 
 import dask_mlfs as mlfs
 from dask_mlfs.cli._fitting import FittingOption
+from dask_mlfs.cli._storage import read_text
 
 
 def add_method_options(parser: argparse.ArgumentParser) -> None:
@@ -41,7 +41,9 @@ def feature_count(text: str) -> int | float | str:
 
 def make_selector(options: argparse.Namespace) -> "mlfs.Selector":
     selector = mlfs.make_selector(options.method, options.k, options.seed)
-    selector.set_params(include=_lines(options.include), exclude=_lines(options.exclude))
+    selector.set_params(
+        include=_lines(options.include, options), exclude=_lines(options.exclude, options)
+    )
     if options.cutoff is None:
         return selector
     if options.method != "kruskal" or options.k != "auto":
@@ -60,11 +62,8 @@ def make_optional_selector(options: argparse.Namespace) -> "mlfs.Selector | None
     return None
 
 
-def _lines(path: str | None) -> list[str] | None:
+def _lines(path: str | None, options: argparse.Namespace) -> list[str] | None:
     if path is None:
         return None
-    try:
-        lines = Path(path).read_text("utf-8-sig").splitlines()
-    except UnicodeDecodeError:
-        raise ValueError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    lines = read_text(path, options).splitlines()
     return [" ".join(line.split()) for line in lines if line.strip()]

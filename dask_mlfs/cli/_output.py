@@ -8,6 +8,7 @@ from typing import Any
 
 import dask_mlfs as mlfs
 from dask_mlfs._markup import show
+from dask_mlfs.cli._storage import writing
 
 
 def add_json_option(parser: argparse.ArgumentParser) -> None:
@@ -22,7 +23,7 @@ def add_output_options(parser: argparse.ArgumentParser, what: str, required: boo
 def require_free(options: argparse.Namespace) -> None:
     """Refuse an output that cannot be written before the work, not after it."""
     if options.output:
-        mlfs.io.require_writable(options.output, overwrite=options.overwrite)
+        mlfs.io.require_writable(options.output, **writing(options))
 
 
 def require_free_table(options: argparse.Namespace) -> None:
@@ -37,7 +38,7 @@ def announce(options: argparse.Namespace, what: object) -> None:
 
 
 def save_model(options: argparse.Namespace, model: Any) -> None:
-    mlfs.save_model(model, options.output, overwrite=options.overwrite)
+    mlfs.save_model(model, options.output, **writing(options))
     announce(options, f"a model ({', '.join(type(step).__name__ for _, step in model.steps)})")
 
 

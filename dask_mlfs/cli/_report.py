@@ -8,6 +8,7 @@ from functools import partial
 from urllib.parse import urlsplit
 
 import dask_mlfs as mlfs
+from dask_mlfs.cli._storage import writing
 
 _MOST_NAMES = 3
 
@@ -26,7 +27,7 @@ def plan_report(options: argparse.Namespace, writer: str, subject: str) -> Calla
         raise ValueError(f"--report writes a page, so name a .html file, not {options.report}.")
     if options.report == options.output:
         raise ValueError("--report and -o name the same file.")
-    mlfs.io.require_writable(options.report, overwrite=options.overwrite)
+    mlfs.io.require_writable(options.report, **writing(options))
     # The page gets sent on, so it shows no folder, nor a URL's password or token.
     paths = [urlsplit(each).path if "://" in each else each for each in options.data]
     names = [posixpath.basename(path.replace("\\", "/").rstrip("/")) for path in paths]
@@ -41,5 +42,5 @@ def _write(
     *results: object,
     **settings: object,
 ) -> None:
-    writer(*results, options.report, title=title, overwrite=options.overwrite, **settings)
+    writer(*results, options.report, title=title, **writing(options), **settings)
     print(f"Wrote a report to {options.report}", file=sys.stderr)

@@ -2,13 +2,13 @@
 
 import argparse
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import dask_mlfs as mlfs
 from dask_mlfs.cli._data import read_data
 from dask_mlfs.cli._fitting import FittingFlag, FittingOption
 from dask_mlfs.cli._scheduler import positive
+from dask_mlfs.cli._storage import read_text
 
 _PARAMETERS = (
     "min_df",
@@ -69,7 +69,7 @@ def given_parameters(options: argparse.Namespace, data: "mlfs.Dataset") -> dict[
     if given and not data.is_text:
         raise ValueError(f"{', '.join(given)}: these apply to raw text, and the data is numeric.")
     if given.get("stop_words", "english") != "english":
-        given["stop_words"] = Path(given["stop_words"]).read_text("utf-8-sig").split()
+        given["stop_words"] = read_text(given["stop_words"], options).split()
     return given
 
 

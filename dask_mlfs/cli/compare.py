@@ -17,6 +17,7 @@ from dask_mlfs.cli._output import (
 )
 from dask_mlfs.cli._report import add_report_option, plan_report
 from dask_mlfs.cli._scheduler import positive
+from dask_mlfs.cli._storage import writing
 from dask_mlfs.cli._text import add_text_options, given_parameters
 
 
@@ -59,7 +60,7 @@ def run(options: argparse.Namespace) -> None:
     )
     found = comparison.to_dict()
     if options.output:
-        mlfs.io.write_records(found["summary"], options.output, overwrite=options.overwrite)
+        mlfs.io.write_records(found["summary"], options.output, **writing(options))
     report(comparison)
     recommendation = comparison.recommend()
     if options.json:

@@ -15,6 +15,7 @@ from dask_mlfs.cli._output import (
     require_free_table,
 )
 from dask_mlfs.cli._scheduler import positive
+from dask_mlfs.cli._storage import writing
 from dask_mlfs.cli._text import add_text_options, make_vectorizer
 
 
@@ -40,7 +41,7 @@ def run(options: argparse.Namespace) -> None:
     found = (_test_saved(options) if options.model else _fit_and_test(options)).to_dict()
     table = found["labels" if options.per_label else "summary"]
     if options.output:
-        mlfs.io.write_records(table, options.output, overwrite=options.overwrite)
+        mlfs.io.write_records(table, options.output, **writing(options))
     if options.json:
         print_json(found)
     else:

@@ -13,6 +13,7 @@ from dask_mlfs.cli._output import (
     require_free_table,
 )
 from dask_mlfs.cli._scheduler import positive
+from dask_mlfs.cli._storage import writing
 from dask_mlfs.cli._text import add_text_options, read_features
 
 
@@ -30,7 +31,7 @@ def run(options: argparse.Namespace) -> None:
     source = load_fitted(options) if take_model(options, alone=True) else read_features(options)
     table = mlfs.keywords(source, options.n)
     if options.output:
-        mlfs.io.write_records(table.to_dict("records"), options.output, overwrite=options.overwrite)
+        mlfs.io.write_records(table.to_dict("records"), options.output, **writing(options))
     if options.json:
         print_json(table.to_dict("records"))
     elif len(table) and not options.output:

@@ -9,6 +9,7 @@ from dask_mlfs.cli._data import add_data_options, read_data
 from dask_mlfs.cli._fitting import load_model
 from dask_mlfs.cli._output import add_json_option, add_output_options, announce, require_free_table
 from dask_mlfs.cli._scheduler import positive
+from dask_mlfs.cli._storage import writing
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -34,7 +35,7 @@ def run(options: argparse.Namespace) -> None:
     else:
         tags = mlfs.tag(data, model, top=options.top, scores=options.scores)
     if options.output:
-        mlfs.io.write_batches(tags, options.output, overwrite=options.overwrite)
+        mlfs.io.write_batches(tags, options.output, **writing(options))
         announce(options, f"the labels of {data.X.shape[0]:,} rows")
     else:
         mlfs.io.print_batches(tags, sys.stdout, ".json" if options.json else ".csv")

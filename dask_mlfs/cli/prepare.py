@@ -5,6 +5,7 @@ import argparse
 import dask_mlfs as mlfs
 from dask_mlfs.cli._data import add_data_options
 from dask_mlfs.cli._output import add_output_options, announce, require_free
+from dask_mlfs.cli._storage import writing
 from dask_mlfs.cli._text import add_text_options, read_features
 
 
@@ -17,5 +18,5 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> None:
     require_free(options)
     data = read_features(options)
-    mlfs.write(data, options.output, format="store", overwrite=options.overwrite)
+    mlfs.write(data, options.output, format="store", **writing(options))
     announce(options, data)

@@ -15,6 +15,7 @@ from dask_mlfs.cli._output import (
     save_model,
 )
 from dask_mlfs.cli._report import add_report_option, plan_report
+from dask_mlfs.cli._storage import writing
 from dask_mlfs.cli._text import add_text_options, read_features
 
 _MOST_SHOWN = 200
@@ -42,7 +43,7 @@ def run(options: argparse.Namespace) -> None:
     model = mlfs.train(data, selector)
     features = selector.report(data.feature_names, data.label_names).to_dict("records")
     if options.output and mlfs.io.names_table(options.output):
-        mlfs.io.write_records(features, options.output, overwrite=options.overwrite)
+        mlfs.io.write_records(features, options.output, **writing(options))
     elif options.output:
         save_model(options, model)
     if options.report and not options.no_quality:

@@ -7,6 +7,7 @@ from dask_mlfs.cli._data import add_data_options, read_data
 from dask_mlfs.cli._fitting import load_fitted
 from dask_mlfs.cli._methods import add_method_options, make_selector
 from dask_mlfs.cli._output import add_output_options, announce, require_free
+from dask_mlfs.cli._storage import writing
 from dask_mlfs.cli._text import add_text_options, read_features
 
 
@@ -28,5 +29,5 @@ def run(options: argparse.Namespace) -> None:
         model = load_fitted(options)
         data = read_data(options, like=model)
     reduced = mlfs.transform(data, model)
-    mlfs.write(reduced, options.output, overwrite=options.overwrite)
+    mlfs.write(reduced, options.output, **writing(options))
     announce(options, reduced)

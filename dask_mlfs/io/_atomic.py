@@ -4,17 +4,16 @@ import errno
 import os
 import posixpath
 import uuid
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
-import fsspec
 from fsspec import AbstractFileSystem
 from fsspec.core import has_magic
 from fsspec.implementations.local import LocalFileSystem, make_path_posix
 
 from dask_mlfs._blocks.claims import Claim
+from dask_mlfs.io._storage import Location, StorageOptions, locate
 
 IsOurs = Callable[[AbstractFileSystem, str], bool]
 
@@ -23,12 +22,12 @@ _NO_ROOM = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG}
 
 @contextmanager
 def whole_or_nothing(
-    location: str | os.PathLike[str],
+    location: Location,
     *,
     overwrite: bool = False,
     folder: bool = False,
     is_ours: IsOurs | None = None,
-    storage_options: Mapping[str, Any] | None = None,
+    storage_options: StorageOptions = None,
 ) -> Iterator[tuple[AbstractFileSystem, str]]:
     """Give an empty file or `folder` beside `location`, and move it there if the block succeeds.
 
@@ -36,7 +35,7 @@ def whole_or_nothing(
     Even with `overwrite`, a folder with content is replaced only if `is_ours(fs, path)`.
     """
     name = os.fspath(location)
-    fs, target = fsspec.url_to_fs(name, **storage_options or {})
+    fs, target = locate(name, storage_options)
     if isinstance(fs, LocalFileSystem):
         # Write through a link, and leave the link be.
         target = make_path_posix(os.path.realpath(target))

@@ -7,12 +7,12 @@ import posixpath
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import PurePosixPath
-from typing import IO, Any
+from typing import IO
 from urllib.parse import unquote
 
 import fsspec
@@ -21,9 +21,7 @@ from dask.utils import natural_sort_key
 from fsspec.utils import infer_compression
 
 from dask_mlfs.io._errors import ReadError
-
-Location = str | os.PathLike[str]
-StorageOptions = Mapping[str, Any] | None
+from dask_mlfs.io._storage import Location, StorageOptions, locate
 
 MAX_LINE_BYTES = 64 * 2**20
 _NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
@@ -45,10 +43,12 @@ class File:
     """Those of the folders that it lies in, such as year=2024."""
     content: bytes | None = field(default=None, repr=False)
     """What is opened in place of the stored bytes."""
+    storage_options: StorageOptions = field(default=None, repr=False, compare=False)
+    """For a file that goes with it and lies elsewhere, such as that of its labels."""
 
     @classmethod
     def at(cls, location: Location, storage_options: StorageOptions = None) -> "File":
-        fs, path = fsspec.url_to_fs(os.fspath(location), **storage_options or {})
+        fs, path = locate(location, storage_options)
         return cls(fs, path, os.fspath(location))
 
     def holding(self, content: bytes, name: str) -> "File":
@@ -64,9 +64,7 @@ class File:
 
     @property
     def plain_name(self) -> PurePosixPath:
-        """The name without its folder or its compression suffix."""
-        path = PurePosixPath(self.path)
-        return PurePosixPath(path.stem if infer_compression(self.path) else path.name)
+        return plain_name(self.path)
 
     @property
     def size(self) -> int:
@@ -125,6 +123,12 @@ class File:
         if len(members) != 1:
             cause = f"the archive has {len(members)} members; name one as zip://MEMBER::{self.name}"
             raise ReadError(self.name, None, cause)
+
+
+def plain_name(location: Location) -> PurePosixPath:
+    """The name without its folder or its compression suffix."""
+    path = PurePosixPath(location)
+    return PurePosixPath(path.stem if infer_compression(path.name) else path.name)
 
 
 def find_files(location: Location, storage_options: StorageOptions) -> File | list[File]:

@@ -9,13 +9,16 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from dask_mlfs.io._errors import BadLine, ReadError
-from dask_mlfs.io._files import File, Location
+from dask_mlfs.io._files import File
 from dask_mlfs.io._readers.tables.dialect import Dialect, Record
+from dask_mlfs.io._storage import Location, StorageOptions
 
 _ANNIF_NAME = re.compile(r"label_[a-z]{2,3}")
 
 
-def read_label_names(source: Location | Mapping[str, str]) -> dict[str, str]:
+def read_label_names(
+    source: Location | Mapping[str, str], *, storage_options: StorageOptions = None
+) -> dict[str, str]:
     """Each id's name, from a mapping, or from CSV or TSV with an id and then a name in each row.
 
     Under a header such as Annif's `uri,notation,label_en`, the names are the first language's. An
@@ -27,7 +30,11 @@ def read_label_names(source: Location | Mapping[str, str]) -> dict[str, str]:
     >>> mlfs.io.read_label_names({"p1": "oil", "p2": "bank", "p3": "bank"})
     {'p1': 'oil', 'p2': 'bank (p2)', 'p3': 'bank (p3)'}
     """
-    pairs = _read_pairs(source) if isinstance(source, str | os.PathLike) else source.items()
+    pairs = (
+        _read_pairs(File.at(source, storage_options))
+        if isinstance(source, str | os.PathLike)
+        else source.items()
+    )
     names: dict[str, str] = {}
     for key, name in pairs:
         if name := str(name).strip():
@@ -58,8 +65,7 @@ def _bare(label: str) -> str:
     return label[1:-1] if label.startswith("<") and label.endswith(">") else label
 
 
-def _read_pairs(location: Location) -> list[tuple[str, str]]:
-    file = File.at(location)
+def _read_pairs(file: File) -> list[tuple[str, str]]:
     with file.open() as stream:
         lines = stream.read().removeprefix(codecs.BOM_UTF8).splitlines()
     try:

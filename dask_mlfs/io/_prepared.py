@@ -1,13 +1,11 @@
 """The prepared corpus: a folder of Parquet shards with a manifest. See docs/saved-files.md."""
 
 import json
-import os
 import posixpath
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-import fsspec
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -24,7 +22,7 @@ from dask_mlfs.io._align_terms import heeded_stop_words
 from dask_mlfs.io._atomic import whole_or_nothing
 from dask_mlfs.io._dataset import Dataset
 from dask_mlfs.io._errors import ReadError
-from dask_mlfs.io._files import Location, StorageOptions
+from dask_mlfs.io._storage import Location, StorageOptions, locate
 
 FORMAT = "dask-mlfs corpus"
 VERSION = 2
@@ -98,7 +96,7 @@ def write_prepared(data: Dataset, location: Location, **output: Any) -> None:
 
 def read_prepared(location: Location, storage_options: StorageOptions) -> Dataset | None:
     """The prepared corpus at `location`, lazily, or None if that is something else."""
-    fs, path = fsspec.url_to_fs(os.fspath(location), **storage_options or {})
+    fs, path = locate(location, storage_options)
     if not is_prepared(fs, path):
         return None
     name = posixpath.join(path, _MANIFEST)

@@ -14,6 +14,7 @@ MAX_ARRAY_BYTES = 2**34
 PLAIN_KINDS = "biufUSMm"
 
 _MANIFEST = "manifest.json"
+_FIRST_NAME_AT = 30
 _MOST_DEFLATED = 2**20
 _MOST_INFLATION = {ZIP_STORED: 1, ZIP_DEFLATED: 1032}
 
@@ -31,6 +32,11 @@ def write_archive(file: IO[bytes], manifest: dict[str, Any], arrays: list[Array]
             entry.compress_type = ZIP_DEFLATED if deflates else ZIP_STORED
             with archive.open(entry, "w", force_zip64=True) as stream:
                 npy.write_array(stream, array, version=(1, 0), allow_pickle=False)
+
+
+def begins_as_archive(head: bytes) -> bool:
+    """Workbooks and .npz files are ZIP files too, but their first entry has another name."""
+    return head.startswith(b"PK\x03\x04") and head[_FIRST_NAME_AT:].startswith(_MANIFEST.encode())
 
 
 class ArchiveReader:

@@ -12,8 +12,9 @@ from sklearn.base import BaseEstimator
 from dask_mlfs._blocks.steps import steps_of
 from dask_mlfs.io import ReadError
 from dask_mlfs.io._atomic import whole_or_nothing
-from dask_mlfs.io._files import File, Location, StorageOptions
-from dask_mlfs.persistence._archive import ArchiveReader, write_archive
+from dask_mlfs.io._files import File
+from dask_mlfs.io._storage import Location, StorageOptions
+from dask_mlfs.persistence._archive import ArchiveReader, begins_as_archive, write_archive
 from dask_mlfs.persistence._decode import decode
 from dask_mlfs.persistence._encode import Encoder
 from dask_mlfs.persistence._names import name_columns, restore_names
@@ -111,6 +112,12 @@ def load_model(path: Location, *, storage_options: StorageOptions = None) -> Any
         except _DAMAGE as error:
             cause = f"it is not a dask-mlfs model, or it is damaged: {error}"
             raise ReadError(source.name, None, cause) from None
+
+
+def is_model(path: Location, storage_options: StorageOptions = None) -> bool:
+    """Whether a file begins as a saved model does, even if it is cut short."""
+    file = File.at(path, storage_options)
+    return file.fs.isfile(file.path) and begins_as_archive(file.fs.head(file.path))
 
 
 def _read(archive: ArchiveReader, name: str) -> Any:

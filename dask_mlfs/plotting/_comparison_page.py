@@ -2,7 +2,7 @@
 
 from dask_mlfs._markup import html_table
 from dask_mlfs.evaluation import ALL, Comparison
-from dask_mlfs.io import Location
+from dask_mlfs.io import Location, StorageOptions
 from dask_mlfs.plotting._comparisons import QualityCurveDisplay, StabilityDisplay
 from dask_mlfs.plotting._pages import figure, glossary, heading, paragraph, scrolling, write_page
 from dask_mlfs.plotting._quality import METRICS
@@ -23,6 +23,7 @@ def write_comparison_report(
     *,
     title: str = "Methods compared",
     overwrite: bool = False,
+    storage_options: StorageOptions = None,
 ) -> None:
     """Write a page on how many features to keep, and each method's quality and stability."""
     summary, n_folds = comparison.summary(), comparison.folds["fold"].nunique()
@@ -49,7 +50,7 @@ def write_comparison_report(
             paragraph("For text, a term with * is a piece of a word."),
             _favourites(comparison),
         ]
-    write_page(title, parts, location, overwrite)
+    write_page(title, parts, location, overwrite, storage_options)
 
 
 def _recommendations(comparison: Comparison) -> list[str]:

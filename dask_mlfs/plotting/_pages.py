@@ -15,7 +15,7 @@ import matplotlib
 from matplotlib.figure import Figure
 
 from dask_mlfs._markup import show
-from dask_mlfs.io import Location, whole_or_nothing
+from dask_mlfs.io import Location, StorageOptions, whole_or_nothing
 from dask_mlfs.plotting._display import Display
 
 _FIRST_ROWS = 15
@@ -89,7 +89,13 @@ def figure(display: Display, caption: str) -> str:
 
 
 def write_page(
-    title: str, parts: list[str], location: Location, overwrite: bool, *, searches: bool = False
+    title: str,
+    parts: list[str],
+    location: Location,
+    overwrite: bool,
+    storage_options: StorageOptions,
+    *,
+    searches: bool = False,
 ) -> None:
     """A page that `searches` may run search.js, known by its hash. Nothing else may run."""
     script, allowed = "", "'none'"
@@ -100,7 +106,8 @@ def write_page(
     page = Template(_resource("page.html")).substitute(
         title=escape(show(title)), body="\n".join(parts), script=script, allowed_script=allowed
     )
-    with whole_or_nothing(location, overwrite=overwrite) as (fs, draft):
+    writing = whole_or_nothing(location, overwrite=overwrite, storage_options=storage_options)
+    with writing as (fs, draft):
         fs.pipe_file(draft, page.encode())
 
 

@@ -17,7 +17,7 @@ from dask_mlfs.io._readers.common.matrices import by_rows, from_matrices
 
 def read(files: Sequence[File], options: Options) -> Dataset:
     if isinstance(options.labels, str | os.PathLike):
-        files = [*files, File.at(options.labels)]
+        files = [*files, File.at(options.labels, files[0].storage_options)]
     elif files[0].plain_name.name.lower().startswith(("y", "label")):
         files = files[::-1]
     if len(files) != 2 and (len(files) > 2 or options.needs_labels):

@@ -4,6 +4,7 @@ import codecs
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from dask.utils import parse_bytes
@@ -13,7 +14,7 @@ from dask_mlfs._core.text.other_columns import OtherFeatures, widths_of
 from dask_mlfs.io._align import align
 from dask_mlfs.io._dataset import Dataset
 from dask_mlfs.io._errors import ReadError
-from dask_mlfs.io._files import File, Location, StorageOptions, find_files
+from dask_mlfs.io._files import File, find_files
 from dask_mlfs.io._label_names import name_labels, read_label_names
 from dask_mlfs.io._prepared import read_prepared
 from dask_mlfs.io._readers.common.interface import Column, LabelsOption, Options
@@ -21,6 +22,7 @@ from dask_mlfs.io._readers.common.stacking import unknown_labels
 from dask_mlfs.io._readers.formats import choose_format
 from dask_mlfs.io._readers.mulan import fetch
 from dask_mlfs.io._readers.tables import frames
+from dask_mlfs.io._storage import Location, StorageOptions, options_by_protocol
 
 _BLOCK_SIZE = "4 MiB"
 
@@ -107,7 +109,8 @@ def read(
         Readable names for labels that are ids: a mapping, or CSV or TSV with an id and a name in
         each row.
     storage_options : dict, optional
-        For fsspec's driver of a URL, such as credentials.
+        For fsspec's driver of a URL, such as credentials. If the source, `labels` and `label_names`
+        have several protocols, put each one's options under its name: ``{"s3": {"anon": True}}``.
 
     Returns
     -------
@@ -156,11 +159,12 @@ def read(
         if not locations or not isinstance(locations[0], str | os.PathLike):
             raise ValueError("source must be a frame, or at least one file")
         name = os.fspath(locations[0])
+        storage_options = options_by_protocol(storage_options, [*locations, labels, label_names])
         data, indexed = _read_files(locations, options, format, encoding, storage_options)
     if labels is False or not data.label_names:
         data = _without_labels(data, name)
     if label_names is not None:
-        data = _renamed(data, read_label_names(label_names))
+        data = _renamed(data, read_label_names(label_names, storage_options=storage_options))
     return data if like is None else align(data, like, name, indexed, fill_absent)
 
 
@@ -221,14 +225,15 @@ def _other_columns(like: Dataset | ModelSpace) -> dict[str, int]:
 def _find(
     locations: Iterable[Location], encoding: str | None, storage_options: StorageOptions
 ) -> Iterator[File | list[File]]:
+    as_asked = partial(replace, encoding=encoding, storage_options=storage_options)
     for location in locations:
         found = find_files(location, storage_options)
         if isinstance(found, File):
-            yield replace(found, encoding=encoding)
+            yield as_asked(found)
         elif found:
-            yield [replace(file, encoding=encoding) for file in found]
+            yield list(map(as_asked, found))
         elif paths := fetch(os.fspath(location)):
-            yield from map(File.at, paths)
+            yield from (replace(File.at(path), storage_options=storage_options) for path in paths)
         else:
             raise FileNotFoundError(f"no file is at {os.fspath(location)}")
 

@@ -6,8 +6,8 @@ import pyarrow as pa
 from scipy.sparse import csr_array, hstack
 
 from dask_mlfs.io._dataset import Dataset
-from dask_mlfs.io._files import Location
 from dask_mlfs.io._readers.arff.tokens import ESCAPES
+from dask_mlfs.io._storage import Location
 from dask_mlfs.io._writers.lines import write_lines
 from dask_mlfs.io._writers.strings import concatenate, format_numbers, join_rows
 

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 
 from dask_mlfs._core.arrays.csr import wrap_csr
 from dask_mlfs.io._dataset import Dataset
-from dask_mlfs.io._files import Location
+from dask_mlfs.io._storage import Location
 from dask_mlfs.io._writers.lines import write_lines
 from dask_mlfs.io._writers.strings import concatenate, format_numbers, join_rows
 

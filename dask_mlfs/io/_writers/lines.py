@@ -14,7 +14,7 @@ from dask_mlfs._core.arrays.cleaning import ChunkPosition, clean_labels
 from dask_mlfs._core.arrays.csr import Matrix, to_csr
 from dask_mlfs.io._atomic import whole_or_nothing
 from dask_mlfs.io._dataset import Dataset
-from dask_mlfs.io._files import Location
+from dask_mlfs.io._storage import Location
 from dask_mlfs.io._writers.strings import to_bytes
 
 FormatRows = Callable[[csr_array, csr_array], pa.Array]

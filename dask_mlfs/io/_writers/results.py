@@ -12,7 +12,8 @@ import polars as pl
 import pyarrow as pa
 
 from dask_mlfs.io._atomic import whole_or_nothing
-from dask_mlfs.io._files import File, Location
+from dask_mlfs.io._files import plain_name
+from dask_mlfs.io._storage import Location, StorageOptions
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl")
 _FORMULA = r"^(\s*[=+@-]|[\t\r])"
@@ -33,20 +34,28 @@ def table_suffix(location: Location) -> str:
 
 
 def write_records(
-    records: Iterable[Mapping[str, Any]], location: Location, *, overwrite: bool = False
+    records: Iterable[Mapping[str, Any]],
+    location: Location,
+    *,
+    overwrite: bool = False,
+    storage_options: StorageOptions = None,
 ) -> None:
     """Write rows that share their keys as CSV, TSV, JSON or JSON Lines, by the name's suffix."""
     suffix = table_suffix(location)
-    with _open_text(location, overwrite) as stream:
+    with _open_text(location, overwrite, storage_options) as stream:
         print_records(records, stream, suffix)
 
 
 def write_batches(
-    batches: pa.RecordBatchReader, location: Location, *, overwrite: bool = False
+    batches: pa.RecordBatchReader,
+    location: Location,
+    *,
+    overwrite: bool = False,
+    storage_options: StorageOptions = None,
 ) -> None:
     """`write_records` for a stream of Arrow batches, of any length."""
     suffix = table_suffix(location)
-    with _open_text(location, overwrite) as stream:
+    with _open_text(location, overwrite, storage_options) as stream:
         print_batches(batches, stream, suffix)
 
 
@@ -87,13 +96,18 @@ def print_batches(batches: pa.RecordBatchReader, stream: IO[str], suffix: str) -
 
 
 def _suffix(location: Location) -> str:
-    return File.at(location).plain_name.suffix.lower()
+    return plain_name(location).suffix.lower()
 
 
 @contextmanager
-def _open_text(location: Location, overwrite: bool) -> Iterator[IO[str]]:
+def _open_text(
+    location: Location, overwrite: bool, storage_options: StorageOptions
+) -> Iterator[IO[str]]:
     with (
-        whole_or_nothing(location, overwrite=overwrite) as (fs, path),
+        whole_or_nothing(location, overwrite=overwrite, storage_options=storage_options) as (
+            fs,
+            path,
+        ),
         fs.open(path, "wb", compression="infer") as file,
         io.TextIOWrapper(file, "utf-8", newline="") as stream,
     ):

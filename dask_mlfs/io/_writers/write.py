@@ -4,8 +4,9 @@ from contextlib import suppress
 
 from dask_mlfs.io._atomic import whole_or_nothing
 from dask_mlfs.io._dataset import Dataset
-from dask_mlfs.io._files import File, Location, StorageOptions
+from dask_mlfs.io._files import plain_name
 from dask_mlfs.io._prepared import is_prepared, write_prepared
+from dask_mlfs.io._storage import Location, StorageOptions, locate
 from dask_mlfs.io._writers import write_arff, write_libsvm
 
 _WRITERS = {"store": write_prepared, "arff": write_arff, "libsvm": write_libsvm}
@@ -52,7 +53,7 @@ def write(
     ...     mlfs.read(f"{folder}/corpus")
     <Dataset: 100 rows, 500 features, 3 labels>
     """
-    suffix = File.at(location, storage_options).plain_name.suffix.lower()
+    suffix = plain_name(location).suffix.lower()
     if format is None and suffix in _MISLEADING:
         raise ValueError(f"Cannot write {suffix} data. Name a folder, a .arff or a .libsvm file.")
     format = format or _SUFFIXES.get(suffix, "store")
@@ -61,11 +62,19 @@ def write(
     _WRITERS[format](data, location, overwrite=overwrite, storage_options=storage_options)
 
 
-def require_writable(location: Location, *, overwrite: bool) -> None:
+def require_writable(
+    location: Location, *, overwrite: bool, storage_options: StorageOptions = None
+) -> None:
     """Raise now what writing to `location` would raise after the work, and change nothing."""
-    file = File.at(location)
-    options = {"overwrite": overwrite, "folder": file.fs.isdir(file.path)}
-    with suppress(_Rehearsed), whole_or_nothing(location, is_ours=is_prepared, **options):
+    fs, path = locate(location, storage_options)
+    writing = whole_or_nothing(
+        location,
+        overwrite=overwrite,
+        folder=fs.isdir(path),
+        is_ours=is_prepared,
+        storage_options=storage_options,
+    )
+    with suppress(_Rehearsed), writing:
         raise _Rehearsed
 
 

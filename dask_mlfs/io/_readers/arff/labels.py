@@ -36,7 +36,7 @@ def find_labels(file: File, header: Header, options: Options) -> list[int]:
     if isinstance(labels, int | Integral):
         return _from_count(file, header, int(labels))
     if isinstance(labels, os.PathLike) or (isinstance(labels, str) and _is_xml(labels)):
-        return _from_xml(file, header, File.at(labels))
+        return _from_xml(file, header, File.at(labels, file.storage_options))
     names = [labels] if isinstance(labels, str) else map(str, labels)
     return _from_names(file, header, names, "labels=")
 
