@@ -16,8 +16,8 @@ from dask_mlfs.io._readers.common.lines import plain_lines
 from dask_mlfs.io._readers.common.parsing import parse_lines
 from dask_mlfs.io._readers.common.splitting import Body
 from dask_mlfs.io._readers.common.stacking import names_in, sorted_names, stack_blocks
-from dask_mlfs.io._readers.tables.blocks import read_start
 from dask_mlfs.io._readers.tables.labels.separators import SEPARATORS, find_joined
+from dask_mlfs.io._readers.tables.lines import read_start
 
 _PREFIX = "__label__"
 _LABEL = re.compile(rb"(?:^|\s)" + _PREFIX.encode())

@@ -1,24 +1,25 @@
 """From an Arrow table to a block. A `BadLine` here counts rows."""
 
-import codecs
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
+from dask_mlfs._blocks.graph import share
 from dask_mlfs.io._errors import BadLine
-from dask_mlfs.io._files import ENCODING_ADVICE, File
+from dask_mlfs.io._files import File
 from dask_mlfs.io._readers.common.interface import Block
+from dask_mlfs.io._readers.common.splitting import KnownRows, Piece
 from dask_mlfs.io._readers.tables import cells
 from dask_mlfs.io._readers.tables.labels.tags import Evidence, gather_evidence, take_tags
 from dask_mlfs.io._readers.tables.roles import Roles
 from dask_mlfs.io._readers.tables.vectors import vectors
 
 NO_VALUE = -1
-SAMPLE_BYTES = 2**20
 _UNKNOWN = "so the rows can be predicted on but not learned from"
 
 
@@ -47,31 +48,12 @@ def make_block(roles: Roles, table: pa.Table) -> Block:
     return Block(X, tags, unlabelled, Summary(values, gather_evidence(tags)), ids)
 
 
-def make_located_block(roles: Roles, table: pa.Table, line_of: Callable[[int], int]) -> Block:
-    """Like `make_block`, with faults that count lines."""
-    try:
-        block = make_block(roles, table)
-    except BadLine as bad:
-        raise BadLine(line_of(bad.line), bad.cause) from None
-    if unknown := block.unlabelled:
-        return block._replace(unlabelled=BadLine(line_of(unknown.line), unknown.cause))
-    return block
-
-
-def read_start(file: File) -> tuple[int, bytes]:
-    """The length of the byte-order mark, and the whole lines after it that make the sample."""
-    with file.open() as stream:
-        start = stream.read(SAMPLE_BYTES) + file.read_line(stream)
-    text = start.removeprefix(codecs.BOM_UTF8)
-    return len(start) - len(text), text
-
-
-def require_utf8(text: bytes) -> None:
-    try:
-        text.decode()
-    except UnicodeDecodeError as error:
-        line = text.count(b"\n", 0, error.start)
-        raise BadLine(line, f"the text is not UTF-8; {ENCODING_ADVICE}") from None
+def row_pieces(file: File, roles: Roles, runs: Iterable[tuple[Any, int]]) -> Iterator[Piece]:
+    """Each of `runs` is a table, which may be lazy, and the number of its rows."""
+    parse, before = share(partial(make_block, roles)), 0
+    for table, n_rows in runs:
+        yield Piece(parse, table, KnownRows(file, before))
+        before += n_rows
 
 
 def _documents(roles: Roles, columns: dict[str, pa.Array]) -> pa.Array:

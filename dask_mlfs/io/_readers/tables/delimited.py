@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
-from itertools import islice
-from typing import Any, NamedTuple
+from itertools import compress
+from typing import NamedTuple, cast
 
 import numpy as np
 import pyarrow as pa
@@ -14,19 +14,14 @@ from pyarrow import csv
 from dask_mlfs.io._dataset import Dataset
 from dask_mlfs.io._errors import BadLine, ReadError
 from dask_mlfs.io._files import File
-from dask_mlfs.io._readers.common.interface import Block, Options
+from dask_mlfs.io._readers.common.interface import Options
 from dask_mlfs.io._readers.common.parsing import Part, parse_lines
 from dask_mlfs.io._readers.common.splitting import Body
-from dask_mlfs.io._readers.tables.blocks import (
-    SAMPLE_BYTES,
-    make_located_block,
-    read_start,
-    require_utf8,
-)
 from dask_mlfs.io._readers.tables.dialect import Dialect, Record
 from dask_mlfs.io._readers.tables.header import find_header
+from dask_mlfs.io._readers.tables.lines import SAMPLE_BYTES, LineParser, read_start, require_utf8
 from dask_mlfs.io._readers.tables.roles import Roles
-from dask_mlfs.io._readers.tables.source import read_tables
+from dask_mlfs.io._readers.tables.source import Table, read_tables
 
 _WORTH_SPLITTING = 2**26
 _MANY_COLUMNS, _COLUMN_BYTES = 2000, 400
@@ -61,22 +56,14 @@ def read_tsv(files: Sequence[File], options: Options) -> Dataset:
     return read(files, options, usual="\t")
 
 
-class _Parser(NamedTuple):
+class _Loader(NamedTuple):
     names: list[str]
     dialect: Dialect
     by_lines: bool  # Whether lines are records, on trial. A cell in quotes then loses them.
     keeps_empty: bool  # Whether a row of empty cells is a record, as it is to predict on.
 
-    def parse(self, roles: Roles, columns: list[str], text: bytes) -> Block:
-        table, kept = self.load(text)
-
-        def line_of(row: int) -> int:
-            return next(islice(self._rows(text), kept[row], None)).lines.start
-
-        return make_located_block(roles, table.select(columns), line_of)
-
-    def load(self, text: bytes) -> tuple[pa.Table, np.ndarray]:
-        """The cells as typed, without filler rows, and the numbers of the rows that are left."""
+    def __call__(self, text: bytes) -> tuple[pa.Table, Iterator[int]]:
+        """The cells as typed, without filler rows, and the lines of the rows that are left."""
         require_utf8(text)
         try:
             table = self._read(text)
@@ -84,13 +71,13 @@ class _Parser(NamedTuple):
             raise BadLine(bad.line, bad.cause + _MAY_SPAN_LINES * self.by_lines) from None
         if self.by_lines and b'"' in text:
             table = pa.table(list(map(_unquoted, table.columns)), self.names)
+        lines = (row.lines.start for row in self._rows(text))
         if len(self.names) == 1:
-            return table, np.arange(len(table))
+            return table, lines
         filler = _rows_of(table, self.names)
         if not self.keeps_empty:
             filler |= _rows_of(table, [""] * len(self.names))
-        kept = np.flatnonzero(~filler)
-        return (table if len(kept) == len(table) else table.take(kept)), kept
+        return table.filter(~filler) if filler.any() else table, compress(lines, ~filler)
 
     def _read(self, text: bytes) -> pa.Table:
         schema = pa.schema((name, pa.large_string()) for name in self.names)
@@ -128,28 +115,6 @@ class _Parser(NamedTuple):
                 yield record._replace(cells=[""] * width)
 
 
-class _Sheet(NamedTuple):
-    file: File
-    parser: _Parser
-    header_bytes: int
-    header_lines: int
-
-    @property
-    def names(self) -> list[str]:
-        return self.parser.names
-
-    def sample(self) -> pa.Table:
-        with self.file.open() as stream:
-            stream.read(self.header_bytes)
-            text = stream.read(SAMPLE_BYTES) + self.file.read_line(stream)
-            if self.parser.dialect.quoted:
-                text += self.parser.dialect.rest_of_record(text, self.file.lines(stream))
-        try:
-            return self.parser.load(text)[0]
-        except BadLine as bad:
-            raise BadLine(self.header_lines + bad.line, bad.cause) from None
-
-
 def _unquoted(column: pa.ChunkedArray) -> pa.ChunkedArray:
     inside = pc.replace_substring(pc.utf8_slice_codeunits(column, 1, -1), '""', '"')
     return pc.if_else(pc.match_substring_regex(column, r'^"([^"]|"")*"$'), inside, column)
@@ -165,7 +130,7 @@ def _rows_of(table: pa.Table, cells: list[str]) -> np.ndarray:
     return same
 
 
-def _open(usual: str, file: File, options: Options) -> _Sheet:
+def _open(usual: str, file: File, options: Options) -> Table[Body]:
     mark, text = read_start(file)
     require_utf8(text)
     delimiter, names, n_lines = find_header(text, options, usual)
@@ -173,23 +138,31 @@ def _open(usual: str, file: File, options: Options) -> _Sheet:
     is_plain = b'"' not in rows and file.size > _WORTH_SPLITTING
     by_lines = options.quoted is None and len(names) > 1 and (delimiter == "\t" or is_plain)
     dialect = Dialect(delimiter, options.quoted is not False and not by_lines)
-    parser = _Parser(names, dialect, by_lines, keeps_empty=not options.needs_labels)
-    return _Sheet(file, parser, mark + len(text) - len(rows), n_lines)
+    load = _Loader(names, dialect, by_lines, keeps_empty=not options.needs_labels)
+    header_bytes = mark + len(text) - len(rows)
+    rest_of_record = dialect.rest_of_record if dialect.quoted else None
+
+    def sample() -> pa.Table:
+        with file.open() as stream:
+            stream.read(header_bytes)
+            start = stream.read(SAMPLE_BYTES) + file.read_line(stream)
+            if rest_of_record:
+                start += rest_of_record(start, file.lines(stream))
+        try:
+            return load(start)[0]
+        except BadLine as bad:
+            raise BadLine(n_lines + bad.line, bad.cause) from None
+
+    def plan(roles: Roles, columns: list[str]) -> Body:
+        parse = LineParser(roles, columns, load._replace(keeps_empty=not roles.has_labels))
+        return Body(file, parse, header_bytes, n_lines, rest_of_record)
+
+    return Table(file, names, sample, plan)
 
 
-def _parse_all(
-    sheets: list[tuple[_Sheet, list[str]]], roles: Roles, options: Options
-) -> list[Part]:
-    bodies = []
-    parses: dict[Any, Any] = {}
-    for (file, parser, header_bytes, header_lines), columns in sheets:
-        parse = partial(parser._replace(keeps_empty=not roles.has_labels).parse, roles, columns)
-        parse = parses.setdefault((*parser.names, parser.dialect, parser.by_lines), parse)
-        rest = parser.dialect.rest_of_record if parser.dialect.quoted else None
-        bodies.append(Body(file, parse, header_bytes, header_lines, rest))
+def _parse_all(bodies: list[Body], options: Options) -> list[Part]:
     # Each column of a block has a fixed cost, which a few rows would not repay.
-    if (width := len(roles.columns)) > _MANY_COLUMNS:
-        options = options._replace(
-            block_size=max(options.block_size, min(_COLUMN_BYTES * width, _WORTH_SPLITTING // 2))
-        )
+    if (width := len(cast(LineParser, bodies[0].parse).columns)) > _MANY_COLUMNS:
+        least = min(_COLUMN_BYTES * width, _WORTH_SPLITTING // 2)
+        options = options._replace(block_size=max(options.block_size, least))
     return parse_lines(bodies, options)

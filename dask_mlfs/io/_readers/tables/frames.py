@@ -2,14 +2,14 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import dask
 import fsspec
 import numpy as np
 import pyarrow as pa
 
-from dask_mlfs._blocks.graph import Lazy, call, share
+from dask_mlfs._blocks.graph import call, share
 from dask_mlfs._blocks.run import compute
 from dask_mlfs._blocks.shuffles import frame_partitions
 from dask_mlfs.io._dataset import Dataset
@@ -17,10 +17,10 @@ from dask_mlfs.io._files import File
 from dask_mlfs.io._readers.common.interface import Options
 from dask_mlfs.io._readers.common.parsing import Part, parse_pieces
 from dask_mlfs.io._readers.common.splitting import KnownRows, Piece
-from dask_mlfs.io._readers.tables.blocks import make_block
+from dask_mlfs.io._readers.tables.blocks import make_block, row_pieces
 from dask_mlfs.io._readers.tables.jsonl import as_column
 from dask_mlfs.io._readers.tables.roles import Roles
-from dask_mlfs.io._readers.tables.source import read_tables
+from dask_mlfs.io._readers.tables.source import Table, read_tables
 
 NAME = "the frame"
 _SAMPLE_ROWS = 2000
@@ -33,70 +33,50 @@ def is_frame(source: Any) -> bool:
 def read(frame: Any, options: Options) -> Dataset:
     frame = frame.collect() if _is_query(frame) else frame
     file = File(fsspec.filesystem("memory"), "frame", NAME)
-    kind = _DaskFrame if dask.is_dask_collection(frame) else _Frame
-    table = kind.of(file, frame)
-    return read_tables([file], options, lambda *_: table, _parse_all)
+    open_frame = _open_lazy if dask.is_dask_collection(frame) else _open
+    # A frame is the only table of its source, so its plan parses it at once.
+    return read_tables([file], options, partial(open_frame, frame), lambda plans, _: plans[0])
 
 
-class _Frame(NamedTuple):
-    file: File
-    names: list[str]
-    table: pa.Table
+def _open(frame: Any, file: File, options: Options) -> Table[list[Part]]:
+    whole = _to_arrow(frame)
 
-    @classmethod
-    def of(cls, file: File, frame: Any) -> Any:
-        table = _to_arrow(frame)
-        return cls(file, table.column_names, table)
-
-    def sample(self) -> pa.Table:
-        return self.table[:_SAMPLE_ROWS]
-
-    def parts(self, columns: list[str], roles: Roles, block_size: int) -> list[Part]:
-        table, parse = self.table.select(columns), share(partial(make_block, roles))
-        step = max(block_size * len(table) // max(table.nbytes, 1), 1)
+    def parse(roles: Roles, columns: list[str]) -> list[Part]:
+        table = whole.select(columns)
+        step = max(options.block_size * len(table) // max(table.nbytes, 1), 1)
         # A slice would take the whole table's buffers along to a worker.
         blocks = (np.arange(at, min(at + step, len(table))) for at in range(0, len(table), step))
-        return parse_pieces(
-            Piece(parse, share(table.take(rows)), KnownRows(self.file, int(rows[0])))
-            for rows in blocks
-        )
+        runs = ((share(table.take(rows)), len(rows)) for rows in blocks)
+        return parse_pieces(row_pieces(file, roles, runs))
+
+    return Table(file, whole.column_names, lambda: whole[:_SAMPLE_ROWS], parse)
 
 
-class _DaskFrame(NamedTuple):
+def _open_lazy(frame: Any, file: File, _: Options) -> Table[list[Part]]:
     """Its partitions are read to check them, to find the labels, and whenever X or Y is used."""
+    partitions = frame_partitions(frame).parts
 
-    file: File
-    names: list[str]
-    partitions: list[Lazy]
-
-    @classmethod
-    def of(cls, file: File, frame: Any) -> Any:
-        return cls(file, list(map(str, frame.columns)), list(frame_partitions(frame).parts))
-
-    def sample(self) -> pa.Table:
-        for partition in self.partitions:
+    def sample() -> pa.Table:
+        for partition in partitions:
             [rows] = compute([call(_first_rows, partition)], "Reading")
             if len(rows):
                 break
         return rows
 
-    def parts(self, columns: list[str], roles: Roles, _: int) -> list[Part]:
-        parse = share(partial(make_block, roles))
+    def parse(roles: Roles, columns: list[str]) -> list[Part]:
+        make = share(partial(make_block, roles))
         pieces = []
-        for number, partition in enumerate(self.partitions):
-            origin = KnownRows(replace(self.file, name=f"partition {number} of {NAME}"))
-            pieces.append(Piece(parse, call(_to_arrow, partition, columns), origin))
+        for number, partition in enumerate(partitions):
+            origin = KnownRows(replace(file, name=f"partition {number} of {NAME}"))
+            pieces.append(Piece(make, call(_to_arrow, partition, columns), origin))
         return parse_pieces(pieces, lazily=True)
+
+    return Table(file, list(map(str, frame.columns)), sample, parse)
 
 
 def _is_query(source: Any) -> bool:
     """Whether it is a lazy frame of Polars. The type is asked, since a column may have any name."""
     return hasattr(type(source), "collect")
-
-
-def _parse_all(tables: list[tuple[Any, list[str]]], roles: Roles, options: Options) -> list[Part]:
-    [(table, columns)] = tables
-    return table.parts(columns, roles, options.block_size)
 
 
 def _first_rows(frame: Any) -> pa.Table:

@@ -3,8 +3,9 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache, partial
-from itertools import chain, islice
+from contextlib import suppress
+from functools import cache
+from itertools import chain
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -13,15 +14,9 @@ import pyarrow.json
 from dask_mlfs.io._dataset import Dataset
 from dask_mlfs.io._errors import BadLine, ReadError
 from dask_mlfs.io._files import File
-from dask_mlfs.io._readers.common.interface import Block, Options
-from dask_mlfs.io._readers.common.parsing import Part, parse_lines
+from dask_mlfs.io._readers.common.interface import Options
+from dask_mlfs.io._readers.common.parsing import parse_lines
 from dask_mlfs.io._readers.common.splitting import Body
-from dask_mlfs.io._readers.tables.blocks import (
-    SAMPLE_BYTES,
-    make_located_block,
-    read_start,
-    require_utf8,
-)
 from dask_mlfs.io._readers.tables.columns import (
     LABEL_NAMES,
     TEXT_NAME,
@@ -30,8 +25,9 @@ from dask_mlfs.io._readers.tables.columns import (
     is_number,
     matches,
 )
+from dask_mlfs.io._readers.tables.lines import SAMPLE_BYTES, LineParser, read_start, require_utf8
 from dask_mlfs.io._readers.tables.roles import Roles, given_columns, known_columns
-from dask_mlfs.io._readers.tables.source import read_tables
+from dask_mlfs.io._readers.tables.source import Table, read_tables
 
 _LARGEST_ARRAY = 2**30
 _NO_OBJECT = re.compile(rb"\n[ \t\r]*[^{\n \t\r]")
@@ -42,7 +38,7 @@ def recognises(lines: list[bytes]) -> bool:
 
 
 def read(files: Sequence[File], options: Options) -> Dataset:
-    return read_tables(list(map(_as_lines, files)), options, _open, _parse_all)
+    return read_tables(list(map(_as_lines, files)), options, _open, parse_lines)
 
 
 def _as_lines(file: File) -> File:
@@ -63,31 +59,27 @@ def _as_lines(file: File) -> File:
     return file.holding(lines.encode(), f"{file.name} (with an object to a line)")
 
 
-class _Records(NamedTuple):
-    file: File
-    schema: pa.Schema
-    mark_bytes: int
-    late: bytes  # Records from further on, with the keys that were given and the start lacks.
-
-    @property
-    def names(self) -> list[str]:
-        return self.schema.names
-
-    def sample(self) -> pa.Table:
-        return _tabulate(read_start(self.file)[1] + self.late, self.names).select(self.names)
-
-
-def _open(file: File, options: Options) -> _Records:
+def _open(file: File, options: Options) -> Table[Body]:
     mark, text = read_start(file)
     require_utf8(text)
     schema = _tabulate(text).schema
     absent = [key for key in _given_keys(options) if not matches(schema.names, key)]
+    # Records from further on, with the keys that were given and the start lacks.
     late = b"".join(_first_holders(file, mark + len(text), text.count(b"\n"), absent))
     if late:
         schema = _tabulate(text + late).schema
     elif not schema.names and text.strip():  # Nothing but `{}`.
         schema = _tabulate(text, options.usual_text).schema
-    return _Records(file, schema, mark, late)
+
+    def sample() -> pa.Table:
+        return _tabulate(read_start(file)[1] + late, schema.names).select(schema.names)
+
+    def plan(roles: Roles, columns: list[str]) -> Body:
+        used = pa.schema(map(schema.field, columns))
+        load = _Loader(used, set(schema.names), _telling_keys(roles, options))
+        return Body(file, LineParser(roles, columns, load), mark)
+
+    return Table(file, schema.names, sample, plan)
 
 
 def _given_keys(options: Options) -> list[str]:
@@ -114,19 +106,6 @@ def _holders(text: bytes, keys: set[str]) -> Iterator[tuple[int, bytes]]:
     return (line for line in _lines(text) if not keys.isdisjoint(map(_as_text, _object(*line))))
 
 
-def _parse_all(
-    tables: list[tuple[_Records, list[str]]], roles: Roles, options: Options
-) -> list[Part]:
-    bodies, telling = [], _telling_keys(roles, options)
-    parses: dict[Any, Any] = {}
-    for table, columns in tables:
-        schema = pa.schema(table.schema.field(name) for name in columns)
-        parse = partial(_parse, roles, schema, frozenset(table.names), telling)
-        parse = parses.setdefault((schema, *table.names), parse)
-        bodies.append(Body(table.file, parse, table.mark_bytes))
-    return parse_lines(bodies, options)
-
-
 def _telling_keys(roles: Roles, options: Options) -> list[str]:
     """Names and globs of the keys that would have changed `roles`, had the sample held them."""
     keys = _given_keys(options)
@@ -140,45 +119,38 @@ def _telling_keys(roles: Roles, options: Options) -> list[str]:
     return keys
 
 
-def _parse(
-    roles: Roles, schema: pa.Schema, sampled: frozenset[str], telling: list[str], text: bytes
-) -> Block:
-    table = _load(text, schema)
-    used = set(map(fold, schema.names))
-    others = set(table.column_names) - set(schema.names)
-    retyped = {key for key in others if fold(key) in used}
-    late = sorted(others - sampled - retyped)
-    if late and (missed := [name for key in telling for name in matches(late, key)]):
-        cause = (
-            f"the key {missed[0]!r} is not in the first records, which tell the columns; name it "
-            "with text= (--text) or labels= (--labels), or give it to the first record as null"
-        )
-        raise BadLine(next(_holders(text, {missed[0]}))[0], cause)
-    table = (_tabulate(text, schema.names) if retyped else table).select(schema.names)
-    return make_located_block(roles, table, lambda row: next(islice(_lines(text), row, None))[0])
+class _Loader(NamedTuple):
+    schema: pa.Schema  # The keys that are used.
+    sampled: set[str]
+    telling: list[str]
+
+    def __call__(self, text: bytes) -> tuple[pa.Table, Iterator[int]]:
+        table = _load(text, self.schema)
+        used = set(map(fold, self.schema.names))
+        others = set(table.column_names) - set(self.schema.names)
+        retyped = {key for key in others if fold(key) in used}
+        late = sorted(others - self.sampled - retyped)
+        if late and (missed := [name for key in self.telling for name in matches(late, key)]):
+            cause = (
+                f"the key {missed[0]!r} is not in the first records, which tell the columns; "
+                "name it with text= (--text) or labels= (--labels), "
+                "or give it to the first record as null"
+            )
+            raise BadLine(next(_holders(text, {missed[0]}))[0], cause)
+        lines = (number for number, _ in _lines(text))
+        return _tabulate(text, self.schema.names) if retyped else table, lines
 
 
 def _load(text: bytes, schema: pa.Schema) -> pa.Table:
     """A column for each key of `schema` and of the records."""
     require_utf8(text)
-    table = _read_natively(text, schema)
-    if table is None:
-        table = _tabulate(text, schema.names)
-    return table
-
-
-def _read_natively(text: bytes, schema: pa.Schema) -> pa.Table | None:
-    """None if a line is malformed, or a key changes its type, of which Arrow tells too little."""
-    if _NO_OBJECT.search(b"\n" + text):
-        return None
-    try:
-        return pyarrow.json.read_json(
-            pa.BufferReader(text),
-            pyarrow.json.ReadOptions(use_threads=False, block_size=len(text) + 1),
-            pyarrow.json.ParseOptions(schema, unexpected_field_behavior="infer"),
-        )
-    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
-        return None
+    reading = pyarrow.json.ReadOptions(use_threads=False, block_size=len(text) + 1)
+    parsing = pyarrow.json.ParseOptions(schema, unexpected_field_behavior="infer")
+    if not _NO_OBJECT.search(b"\n" + text):
+        with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
+            return pyarrow.json.read_json(pa.BufferReader(text), reading, parsing)
+    # A line is malformed, or a key changes its type, of which Arrow tells too little.
+    return _tabulate(text, schema.names)
 
 
 def _lines(text: bytes) -> Iterator[tuple[int, bytes]]:

@@ -18,12 +18,12 @@ from dask_mlfs.io._errors import BadLine, ReadError
 from dask_mlfs.io._files import File
 from dask_mlfs.io._readers.common.interface import Options
 from dask_mlfs.io._readers.common.parsing import Part, parse_pieces
-from dask_mlfs.io._readers.common.splitting import FEW_BLOCKS, KnownRows, Piece
+from dask_mlfs.io._readers.common.splitting import FEW_BLOCKS, Piece
 from dask_mlfs.io._readers.tables import cells
-from dask_mlfs.io._readers.tables.blocks import make_block
+from dask_mlfs.io._readers.tables.blocks import row_pieces
 from dask_mlfs.io._readers.tables.columns import LABEL_NAMES, TEXT_NAME, is_number, matches
 from dask_mlfs.io._readers.tables.roles import Roles, given_columns
-from dask_mlfs.io._readers.tables.source import read_tables
+from dask_mlfs.io._readers.tables.source import Table, read_tables
 
 _SAMPLE_ROWS, _SAMPLE_CELLS = 2000, 2**20
 _BUFFER_BYTES = 2**20
@@ -37,20 +37,17 @@ def read(files: Sequence[File], options: Options) -> Dataset:
     return read_tables(files, options, _open, _parse_all)
 
 
-class _Group(NamedTuple):
-    n_rows: int
-    n_bytes: int
+class _Plan(NamedTuple):
+    """Two ways to read a file, of which the size of the whole source picks one."""
+
+    group_bytes: list[int]
+    by_workers: Iterator[Piece]
+    streamed: Iterator[Piece]
 
 
 class _Parquet(NamedTuple):
     file: File
-    names: list[str]
-    groups: list[_Group]
     class_names: dict[str, list[str]]
-
-    def sample(self) -> pa.Table:
-        n_rows = min(_SAMPLE_ROWS, _SAMPLE_CELLS // len(self.names) + 1)
-        return next(self.batches(self.names, n_rows), pa.table({}))
 
     def batches(self, columns: list[str], n_rows: int) -> Iterator[pa.Table]:
         with _reader(self.file) as reader:
@@ -97,15 +94,30 @@ def _reader(file: File) -> Iterator[pq.ParquetFile]:
             raise ReadError(file.name, None, cause) from None
 
 
-def _open(file: File, options: Options) -> _Parquet:
+def _open(file: File, options: Options) -> Table[_Plan]:
     with _reader(file) as reader:
-        groups = map(reader.metadata.row_group, range(reader.num_row_groups))
-        sizes = [_Group(group.num_rows, group.total_byte_size) for group in groups]
+        groups = list(map(reader.metadata.row_group, range(reader.num_row_groups)))
+        rows, sizes = [each.num_rows for each in groups], [each.total_byte_size for each in groups]
         schema = reader.schema_arrow
-        hidden, class_names = _index_columns(schema, options), _class_names(schema, options)
+        hidden = _index_columns(schema, options)
+        stored = _Parquet(file, _class_names(schema, options))
     names = [name for name in schema.names if name not in hidden]
     names += [key for key, _ in file.partition_keys if key not in schema.names]
-    return _Parquet(file, names, sizes, class_names)
+
+    def sample() -> pa.Table:
+        n_rows = min(_SAMPLE_ROWS, _SAMPLE_CELLS // len(names) + 1)
+        return next(stored.batches(names, n_rows), pa.table({}))
+
+    def plan(roles: Roles, columns: list[str]) -> _Plan:
+        load = partial(stored.group, columns)
+        whole = ((call(load, number), n_rows) for number, n_rows in enumerate(rows))
+        # Repeated values take next to no room in the file.
+        row_bytes = max(sum(sizes) / max(sum(rows), 1), 8 * len(columns))
+        batches = stored.batches(columns, max(int(options.block_size / row_bytes), 1))
+        streamed = ((share(batch), len(batch)) for batch in batches)
+        return _Plan(sizes, row_pieces(file, roles, whole), row_pieces(file, roles, streamed))
+
+    return Table(file, names, sample, plan)
 
 
 def _index_columns(schema: pa.Schema, options: Options) -> set[str]:
@@ -132,28 +144,9 @@ def _class_names(schema: pa.Schema, options: Options) -> dict[str, list[str]]:
     return {column: names for column, names in found.items() if names}
 
 
-def _parse_all(
-    tables: list[tuple[_Parquet, list[str]]], roles: Roles, options: Options
-) -> list[Part]:
-    sizes = [group.n_bytes for table, _ in tables for group in table.groups]
+def _parse_all(plans: list[_Plan], options: Options) -> list[Part]:
+    sizes = [size for plan in plans for size in plan.group_bytes]
     # Workers read a large source themselves, unless one row group is too much for a block.
     if max(sizes) <= FEW_BLOCKS * options.block_size < sum(sizes):
-        return parse_pieces([piece for each in tables for piece in _groups(*each, roles)])
-    return parse_pieces(p for each in tables for p in _stream(*each, roles, options.block_size))
-
-
-def _groups(table: _Parquet, columns: list[str], roles: Roles) -> Iterator[Piece]:
-    parse, load = share(partial(make_block, roles)), partial(table.group, columns)
-    before = 0
-    for number, group in enumerate(table.groups):
-        yield Piece(parse, call(load, number), KnownRows(table.file, before))
-        before += group.n_rows
-
-
-def _stream(table: _Parquet, columns: list[str], roles: Roles, block_size: int) -> Iterator[Piece]:
-    parse, before = share(partial(make_block, roles)), 0
-    stored = sum(g.n_bytes for g in table.groups) / max(sum(g.n_rows for g in table.groups), 1)
-    row_bytes = max(stored, 8 * len(columns))  # Repeated values take next to no room in the file.
-    for batch in table.batches(columns, max(int(block_size / row_bytes), 1)):
-        yield Piece(parse, share(batch), KnownRows(table.file, before))
-        before += len(batch)
+        return parse_pieces([piece for plan in plans for piece in plan.by_workers])
+    return parse_pieces(piece for plan in plans for piece in plan.streamed)

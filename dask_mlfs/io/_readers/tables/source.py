@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from operator import attrgetter
-from typing import Protocol, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -26,31 +26,23 @@ from dask_mlfs.io._readers.tables.nominal import plan_expansion
 from dask_mlfs.io._readers.tables.roles import Roles, assign_roles, known_columns
 
 _MOST_DENSE_VALUES = 100
+Work = TypeVar("Work")
 
 
-class Table(Protocol):
+class Table(NamedTuple, Generic[Work]):
     """A file whose columns are known."""
 
-    @property
-    def file(self) -> File: ...
-
-    @property
-    def names(self) -> list[str]: ...
-
-    def sample(self) -> pa.Table:
-        """The first rows, which no block size changes."""
-
-
-Opened = TypeVar("Opened", bound=Table)
-# Each table comes with its own names for `Roles.columns`.
-Parse = Callable[[list[tuple[Opened, list[str]]], Roles, Options], list[Part]]
+    file: File
+    names: list[str]
+    sample: Callable[[], pa.Table]  # The first rows, which no block size changes.
+    plan: Callable[[Roles, list[str]], Work]  # It is told the file's names for `Roles.columns`.
 
 
 def read_tables(
     files: Sequence[File],
     options: Options,
-    open_table: Callable[[File, Options], Opened],
-    parse: Parse[Opened],
+    open_table: Callable[[File, Options], Table[Work]],
+    parse: Callable[[list[Work], Options], list[Part]],
 ) -> Dataset:
     tables = []
     for file in files:
@@ -72,7 +64,7 @@ def read_tables(
             raise Mismatch(f"no row follows the header, which has {show(first.names)}")
         sample = sample.rename_columns(as_known(first.names, _known_names(options)))
         roles = assign_roles(sample, options, first.file.name)
-        parts = parse([(table, _own_names(table, roles)) for table in tables], roles, options)
+        parts = parse([table.plan(roles, _own_names(table, roles)) for table in tables], options)
         kind, feature_names, features = _settle_features(parts, roles, options)
         labels = settle_labels(parts, roles, options)
         for names in (feature_names, labels.names):
