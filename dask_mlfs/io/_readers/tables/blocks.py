@@ -65,10 +65,8 @@ def _other(roles: Roles, name: str, column: pa.Array) -> pa.Array:
     """A column beside text, as strings, numbers or lists of numbers."""
     if name in roles.nominal:
         return _nominal_values(column, name).fill_null("")
-    width = dict(roles.vectors).get(name)
-    found = vectors(column, name, width) if width else cells.numbers(column, name, roles.notation)
-    numbers = pa.array(np.where(np.isnan(found), roles.missing, found).ravel())
-    return pa.FixedSizeListArray.from_arrays(numbers, width or 1)
+    numbers = pa.array(_features(roles._replace(features=[name]), {name: column})[0].ravel())
+    return pa.FixedSizeListArray.from_arrays(numbers, roles.width(name))
 
 
 def _nominal_values(column: pa.Array, name: str) -> pa.Array:
@@ -79,16 +77,15 @@ def _nominal_values(column: pa.Array, name: str) -> pa.Array:
 def _features(
     roles: Roles, columns: dict[str, pa.Array]
 ) -> tuple[np.ndarray, dict[str, list[str]]]:
-    widths = dict(roles.vectors)
-    bounds = np.cumsum([0, *(widths.get(name, 1) for name in roles.features)])
+    bounds = np.cumsum([0, *map(roles.width, roles.features)])
     X = np.empty((len(columns[roles.features[0]]), bounds[-1]))
     values, numeric = {}, {}
     for at, name in zip(bounds, roles.features, strict=False):
         if name in roles.nominal:
             coded = _nominal_values(columns[name], name).dictionary_encode()
             X[:, at], values[name] = coded.indices.fill_null(NO_VALUE), coded.dictionary.to_pylist()
-        elif name in widths:
-            X[:, at : at + widths[name]] = vectors(columns[name], name, widths[name])
+        elif width := roles.vectors.get(name):
+            X[:, at : at + width] = vectors(columns[name], name, width)
         else:
             numeric[name] = at
     if numeric:

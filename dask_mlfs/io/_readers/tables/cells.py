@@ -68,7 +68,7 @@ def words(column: pa.Array, name: str) -> pa.Array:
 def all_words(columns: list[pa.Array]) -> pa.Array:
     """`words` of one column after another."""
     texts = [each if each.type == pa.large_string() else strings(each, "") for each in columns]
-    return words(pa.concat_arrays(texts), "")
+    return words(pa.chunked_array(texts, pa.large_string()).combine_chunks(), "")
 
 
 def among(cells: pa.Array, values: tuple[str, ...]) -> np.ndarray:
@@ -81,11 +81,11 @@ def matching(cells: pa.Array, pattern: str) -> np.ndarray:
 
 def numbers(column: pa.Array, name: str, notation: Notation) -> np.ndarray:
     """float64, with NaN for a missing cell."""
-    try:
-        if notation.decimal != "." and not is_numeric(column):
-            raise pa.ArrowInvalid("Arrow knows only the decimal point")
-        values = column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
-    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+    values = None
+    if notation.decimal == "." or is_numeric(column):  # Arrow knows only the decimal point.
+        with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
+            values = column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+    if values is None:
         values = _numbers_in_text(column, name, notation)
     if np.isinf(values).any():
         raise bad_cell(column, name, np.isinf(values), "which is infinite in float64")

@@ -64,6 +64,18 @@ def select(
     return list(dict.fromkeys(chosen))
 
 
+def select_with_field(
+    names: Sequence[str], wanted: Column | Sequence[Column] | None, option: str
+) -> tuple[list[str], str | None]:
+    """`select`, and the field that a name such as genres.name means, unless it is a column's."""
+    given = as_list(wanted)
+    if len(given) == 1 and not matches(names, given[0]):
+        column, _, field = str(given[0]).partition(".")
+        if field and (found := matches(names, column)):
+            return found, field
+    return select(names, wanted, option), None
+
+
 def as_known(names: Sequence[str], known: Sequence[str]) -> list[str]:
     """`names`, with those that are `known` but for case and spaces as they are known."""
     present, exact = set(names), set(known)

@@ -8,16 +8,9 @@ from typing import NamedTuple
 from dask_mlfs.io._errors import BadLine
 from dask_mlfs.io._readers.common.interface import Options
 from dask_mlfs.io._readers.common.lines import plain_lines
-from dask_mlfs.io._readers.tables.columns import (
-    LABEL_NAMES,
-    TEXT_NAME,
-    Mismatch,
-    fold,
-    is_number,
-    show,
-)
+from dask_mlfs.io._readers.tables.columns import LABEL_NAMES, TEXT_NAME, Mismatch, fold, show
 from dask_mlfs.io._readers.tables.dialect import Dialect, Record
-from dask_mlfs.io._readers.tables.roles import given_columns
+from dask_mlfs.io._readers.tables.roles import given_columns, given_names
 
 _DELIMITERS = "\t,;|"
 _DECLARED_DELIMITER = re.compile(rb'"?sep=([\t -~])"?\r?\n')
@@ -54,8 +47,7 @@ def find_header(text: bytes, options: Options, usual: str) -> Header:
     if declared := _DECLARED_DELIMITER.match(text):  # Excel's hint.
         options = options._replace(delimiter=options.delimiter or declared[1].decode())
         text = b"\n" + text[declared.end() :]
-    given = given_columns(options)
-    known = {fold(str(column)) for column in given if not is_number(column)}
+    known = set(map(fold, given_names(options)))
     usual_names = {TEXT_NAME, *LABEL_NAMES, *(["id"] if options.usual_text else [])}
     reading = _best_reading(text, options, usual, known or usual_names)
     if not reading.rows:
@@ -67,7 +59,7 @@ def find_header(text: bytes, options: Options, usual: str) -> Header:
     first = reading.named or next(row for row in reading.rows if 2 * row.n_filled > most)
     has_header = options.header
     if has_header is None:
-        has_header = bool(reading.named or known or not given)
+        has_header = bool(reading.named or known or not given_columns(options))
         if has_header and not reading.named and _looks_like_data(first):
             raise BadLine(
                 first.lines.start,

@@ -17,16 +17,9 @@ from dask_mlfs.io._files import File
 from dask_mlfs.io._readers.common.interface import Options
 from dask_mlfs.io._readers.common.parsing import parse_lines
 from dask_mlfs.io._readers.common.splitting import Body
-from dask_mlfs.io._readers.tables.columns import (
-    LABEL_NAMES,
-    TEXT_NAME,
-    as_known,
-    fold,
-    is_number,
-    matches,
-)
+from dask_mlfs.io._readers.tables.columns import LABEL_NAMES, TEXT_NAME, as_known, fold, matches
 from dask_mlfs.io._readers.tables.lines import SAMPLE_BYTES, LineParser, read_start, require_utf8
-from dask_mlfs.io._readers.tables.roles import Roles, given_columns, known_columns
+from dask_mlfs.io._readers.tables.roles import Roles, given_names, known_columns
 from dask_mlfs.io._readers.tables.source import Table, read_tables
 
 _LARGEST_ARRAY = 2**30
@@ -83,7 +76,7 @@ def _open(file: File, options: Options) -> Table[Body]:
 
 
 def _given_keys(options: Options) -> list[str]:
-    keys = [str(column) for column in given_columns(options) if not is_number(column)]
+    keys = given_names(options)
     return keys + [key.partition(".")[0] for key in keys if "." in key]
 
 

@@ -21,8 +21,8 @@ from dask_mlfs.io._readers.common.parsing import Part, parse_pieces
 from dask_mlfs.io._readers.common.splitting import FEW_BLOCKS, Piece
 from dask_mlfs.io._readers.tables import cells
 from dask_mlfs.io._readers.tables.blocks import row_pieces
-from dask_mlfs.io._readers.tables.columns import LABEL_NAMES, TEXT_NAME, is_number, matches
-from dask_mlfs.io._readers.tables.roles import Roles, given_columns
+from dask_mlfs.io._readers.tables.columns import LABEL_NAMES, TEXT_NAME, matches
+from dask_mlfs.io._readers.tables.roles import Roles, given_columns, given_names
 from dask_mlfs.io._readers.tables.source import Table, read_tables
 
 _SAMPLE_ROWS, _SAMPLE_CELLS = 2000, 2**20
@@ -124,8 +124,8 @@ def _index_columns(schema: pa.Schema, options: Options) -> set[str]:
     """Those that held a pandas index, unless they are asked for."""
     index = (schema.pandas_metadata or {}).get("index_columns", [])
     names = [name for name in index if isinstance(name, str)]
-    wanted = [each for each in given_columns(options) if not is_number(each)]
-    return set(names).difference(*(matches(names, each) for each in [*wanted, TEXT_NAME]))
+    wanted = [*given_names(options), TEXT_NAME]
+    return set(names).difference(*(matches(names, each) for each in wanted))
 
 
 def _class_names(schema: pa.Schema, options: Options) -> dict[str, list[str]]:

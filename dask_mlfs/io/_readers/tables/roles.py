@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Sequence
+from contextlib import suppress
 from numbers import Integral
 from typing import NamedTuple
 
@@ -23,19 +23,20 @@ from dask_mlfs.io._readers.tables.columns import (
     is_unnamed,
     matches,
     select,
+    select_with_field,
     show,
 )
 from dask_mlfs.io._readers.tables.profile import (
+    NUMERIC,
     Content,
     contents_of,
+    holds_text,
     is_counter,
     nominal_columns,
     notation_of,
     writes_zero,
 )
 from dask_mlfs.io._readers.tables.vectors import vector_widths
-
-_NUMERIC = (Content.FLAGS, Content.NUMBERS)
 
 
 class Roles(NamedTuple):
@@ -44,8 +45,8 @@ class Roles(NamedTuple):
     text: list[str]
     text_field: str | None  # Where an object in that column has the text.
     features: list[str]
-    nominal: frozenset[str]  # Those of the features that are not numbers.
-    vectors: tuple[tuple[str, int], ...]  # Those that are lists of numbers, and their lengths.
+    nominal: set[str]  # Those of the features that are not numbers.
+    vectors: dict[str, int]  # Those that are lists of numbers, and their lengths.
     flags: list[str]  # One 0/1 column for each label.
     tags: list[str]  # The columns that name each row's labels.
     tag_field: str | None  # Where the objects in those have the name.
@@ -61,8 +62,10 @@ class Roles(NamedTuple):
     @property
     def numbered_features(self) -> list[str]:
         """`features`, with each vector as name[0], name[1], ..."""
-        widths = dict(self.vectors)
-        return [name for own in self.features for name in feature_names(own, widths.get(own, 1))]
+        return [name for own in self.features for name in feature_names(own, self.width(own))]
+
+    def width(self, feature: str) -> int:
+        return self.vectors.get(feature, 1)
 
     @property
     def columns(self) -> list[str]:
@@ -73,17 +76,18 @@ class Roles(NamedTuple):
 def assign_roles(sample: pa.Table, options: Options, source: str) -> Roles:
     names = sample.column_names
     columns = dict(zip(names, map(cells.plain, sample.columns), strict=True))
-    nested = _with_field(names, options.text or options.usual_text)
-    text, text_field = nested or (select(names, options.text, "text="), None)
+    text, text_field = select_with_field(names, options.text, "text=")
     features = select(names, options.features, "features=")
     ids = select(names, options.id, "id=")[:1]
-    text = text or _usual_text(names, options)
+    if not text:
+        text, text_field = _usual_text(names, options)
     if text and not features:
         features = _usual_others(names, options)
     features = [name for name in features if name not in text]
 
     taken = {*text, *features, *ids}
-    free = contents_of({name: column for name, column in columns.items() if name not in taken})
+    contents = contents_of({name: column for name, column in columns.items() if name not in text})
+    free = {name: content for name, content in contents.items() if name not in taken}
     named, field = _named_labels(names, options, taken)
     labels = named or _plain_labels(free, bool(text), options)
     if both := sorted(set(labels) & {*text, *features}):
@@ -93,7 +97,8 @@ def assign_roles(sample: pa.Table, options: Options, source: str) -> Roles:
     # Other columns do not stand in for those that were asked for.
     if options.skips_labels or (options.labels is not None and not named):
         labels = []
-    listed = _name_labels({name: columns[name] for name in labels}, options.label_separator)
+    label_contents = {name: contents[name] for name in labels}
+    listed = _hold_names(label_contents, columns, options.label_separator)
     _require_no_rejected(columns, labels)
     flags = [] if listed else labels
 
@@ -103,7 +108,7 @@ def assign_roles(sample: pa.Table, options: Options, source: str) -> Roles:
         features = features or ([] if text else _plain_features(free, columns, source))
     widths = vector_widths({name: columns[name] for name in features})
     single = {name: columns[name] for name in features if name not in widths}
-    nominal = frozenset(_nominal(single, options))
+    nominal = _nominal(single, contents, options)
     numeric = {name: column for name, column in single.items() if name not in nominal}
     implied = () if writes_zero([columns[name] for name in flags]) else cells.ZERO_BY_DEFAULT
     return Roles(
@@ -111,7 +116,7 @@ def assign_roles(sample: pa.Table, options: Options, source: str) -> Roles:
         text_field=text_field,
         features=features,
         nominal=nominal,
-        vectors=tuple(widths.items()),
+        vectors=widths,
         flags=flags,
         tags=labels if listed else [],
         tag_field=field,
@@ -122,17 +127,20 @@ def assign_roles(sample: pa.Table, options: Options, source: str) -> Roles:
     )
 
 
-def _usual_text(names: list[str], options: Options) -> list[str]:
+def _usual_text(names: list[str], options: Options) -> tuple[list[str], str | None]:
     """The columns that a model was trained on. Others do not stand in for them."""
     usual = list(options.usual_text)
     if set(usual) <= set(names):
-        return usual
+        return usual, None
+    with suppress(Mismatch):
+        if (nested := select_with_field(names, usual, "text="))[1]:
+            return nested
     nameless = all(map(is_number, usual)) or all(map(is_number, names))
     own = names if len(names) == 1 else matches(names, TEXT_NAME)
     if nameless and len(usual) == 1 and own:
-        return own
+        return own, None
     if 2 * len(set(names) & set(known_columns(options))) > max(len(names), 4):  # Its terms.
-        return []
+        return [], None
     raise Mismatch(
         f"the model reads its text from {show(usual)}, but the columns are {show(names)}. "
         "Pass text= (--text) to read other columns, or header=False (--no-header) if there is no "
@@ -150,10 +158,12 @@ def _usual_others(names: list[str], options: Options) -> list[str]:
     return usual
 
 
-def _name_labels(columns: dict[str, pa.Array], separator: str | None) -> bool:
+def _hold_names(
+    contents: dict[str, Content], columns: dict[str, pa.Array], mark: str | None
+) -> bool:
     """Whether the columns hold the names of labels, and are not one label each."""
-    contents = contents_of(columns)
-    if separator is not None:
+    columns = {name: columns[name] for name in contents}
+    if mark is not None:
         return len(columns) == 1 or not set(contents.values()) <= {Content.FLAGS, Content.TICKS}
     if len(columns) == 1:
         [(name, content)] = contents.items()
@@ -168,7 +178,7 @@ def _name_labels(columns: dict[str, pa.Array], separator: str | None) -> bool:
     # Slots such as tag1, tag2 and tag3 give a row each name once. Flags repeat theirs.
     rows = [list(filter(None, row)) for row in zip(*words, strict=True)]
     repeats = sum(len(set(row)) < len(row) for row in rows)
-    are_names = all(contents[name] not in (*_NUMERIC, Content.TICKS) for name in filled)
+    are_names = all(contents[name] not in (*NUMERIC, Content.TICKS) for name in filled)
     return len(set().union(*rows)) > 1 and are_names and 10 * repeats < len(rows)
 
 
@@ -181,37 +191,6 @@ def _named_labels(
         # A number that meant the labels in a file with no header means nothing under a header.
         is_known = all(name in options.usual_labels or field for name in found)
         return (found, field) if is_known and taken.isdisjoint(found) else ([], None)
-    if isinstance(options.labels, str | list | tuple) and (
-        nested := _with_field(names, options.labels)
-    ):
-        return nested
-    return _label_columns(names, options), None
-
-
-def _with_field(
-    names: list[str], wanted: Column | Sequence[Column] | None
-) -> tuple[list[str], str] | None:
-    """The column and the field that a name such as genres.name means, unless it is a column's."""
-    if len(given := as_list(wanted)) != 1 or matches(names, given[0]):
-        return None
-    column, _, field = str(given[0]).partition(".")
-    found = matches(names, column)
-    return (found, field) if found and field else None
-
-
-def _require_no_rejected(columns: dict[str, pa.Array], labels: list[str]) -> None:
-    """In Prodigy's files, a row may say that its label is wrong."""
-    if (
-        "answer" in columns
-        and labels == ["label"]
-        and not pa.types.is_nested(columns["label"].type)
-    ):
-        rejects = cells.among(cells.words(columns["answer"], "answer"), ("reject",)).any()
-        if rejects and len(columns["label"].unique()) > 1:
-            raise Mismatch("rows whose answer is 'reject' do not have their label; leave them out")
-
-
-def _label_columns(names: list[str], options: Options) -> list[str]:
     labels = options.labels
     if isinstance(labels, os.PathLike):
         raise Mismatch("a Mulan XML file names ARFF's labels; for a table, name the columns")
@@ -221,13 +200,22 @@ def _label_columns(names: list[str], options: Options) -> list[str]:
         count = int(labels)
         if not 0 < abs(count) < len(names):
             raise Mismatch(f"a label count of {count} does not split the columns {show(names)}")
-        return names[:count] if count > 0 else names[count:]
+        return (names[:count] if count > 0 else names[count:]), None
     try:
-        return select(names, labels, "labels=")
+        return select_with_field(names, labels, "labels=")
     except Mismatch:
         if options.needs_labels:
             raise
-        return []
+        return [], None
+
+
+def _require_no_rejected(columns: dict[str, pa.Array], labels: list[str]) -> None:
+    """In Prodigy's files, a row may say that its label is wrong."""
+    if labels != ["label"] or "answer" not in columns or pa.types.is_nested(columns["label"].type):
+        return
+    rejects = cells.among(cells.words(columns["answer"], "answer"), ("reject",)).any()
+    if rejects and len(columns["label"].unique()) > 1:
+        raise Mismatch("rows whose answer is 'reject' do not have their label; leave them out")
 
 
 def _plain_labels(free: dict[str, Content], has_text: bool, options: Options) -> list[str]:
@@ -240,13 +228,12 @@ def _plain_labels(free: dict[str, Content], has_text: bool, options: Options) ->
     flags = [name for name, content in free.items() if content in kinds]
     if not usual and not flags:
         usual = [name for name in free if fold(name) in RARER_LABEL_NAMES]
-    if known := [name for name in free if name in labels and free[name] in _NUMERIC + kinds]:
+    if known := [name for name in free if name in labels and free[name] in NUMERIC + kinds]:
         return list(dict.fromkeys(known + flags))
     if len(usual) == 1 and not set(flags) - set(usual):
         return usual
     if flags and not usual:
-        has_text = has_text or Content.PROSE in free.values() or TEXT_NAME in map(fold, free)
-        if has_text and Content.NUMBERS not in free.values():
+        if (has_text or holds_text(free)) and Content.NUMBERS not in free.values():
             return flags
         # Class1 to Class14, say, beside other columns that are all of other names.
         stems = {name: fold(name).rstrip("0123456789") for name in free}
@@ -266,9 +253,8 @@ def _known_features(free: dict[str, Content], options: Options) -> list[str]:
     known = known_columns(options)
     found = [name for name in free if name in known]
     # A vocabulary may happen to hold a few columns' names.
-    has_text = Content.PROSE in free.values() or TEXT_NAME in map(fold, free)
     columns = {name.partition("=")[0] for name in known if not name.endswith("]")}
-    return [] if has_text and 2 * len(found) < len(columns) else found
+    return [] if holds_text(free) and 2 * len(found) < len(columns) else found
 
 
 def _plain_text(free: dict[str, Content]) -> list[str]:
@@ -276,7 +262,7 @@ def _plain_text(free: dict[str, Content]) -> list[str]:
         return named
     free = {name: content for name, content in free.items() if not is_id_name(name)}
     prose = [name for name, content in free.items() if content is Content.PROSE]
-    numeric = [name for name, content in free.items() if content in _NUMERIC]
+    numeric = [name for name, content in free.items() if content in NUMERIC]
     if len(prose) > 1 or (prose and numeric):
         raise Mismatch(
             f"the columns of text are {show(prose)}, and those of numbers are {show(numeric)}. "
@@ -306,12 +292,14 @@ def _plain_features(
     return features
 
 
-def _nominal(features: dict[str, pa.Array], options: Options) -> list[str]:
+def _nominal(
+    features: dict[str, pa.Array], contents: dict[str, Content], options: Options
+) -> set[str]:
     if nested := [name for name, column in features.items() if pa.types.is_nested(column.type)]:
         raise Mismatch(f"{show(nested)} holds nested values that are not a list of numbers")
     known = known_columns(options) | dict(options.usual_others)
-    nominal = nominal_columns(features)
-    return [name for name in features if known.get(name, name in nominal)]
+    nominal = nominal_columns(features, contents)
+    return {name for name in features if known.get(name, name in nominal)}
 
 
 def given_columns(options: Options) -> list[Column]:
@@ -321,6 +309,10 @@ def given_columns(options: Options) -> list[Column]:
     if isinstance(options.labels, str | list | tuple):
         given += as_list(options.labels)
     return given
+
+
+def given_names(options: Options) -> list[str]:
+    return [str(column) for column in given_columns(options) if not is_number(column)]
 
 
 def known_columns(options: Options) -> dict[str, bool]:

@@ -128,9 +128,8 @@ def _settle_features(
 
 def _row_type(roles: Roles) -> np.dtype:
     """For text with other columns."""
-    widths = dict(roles.vectors)
     others = [
-        (name, object) if name in roles.nominal else (name, float, (widths.get(name, 1),))
+        (name, object) if name in roles.nominal else (name, float, (roles.width(name),))
         for name in roles.features
     ]
     return np.dtype([(roles.text[0], object), *others])

@@ -1,7 +1,7 @@
 """The names of a source's labels, once all its blocks are parsed."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cache, partial
 from operator import attrgetter
 from typing import NamedTuple
@@ -16,12 +16,7 @@ from dask_mlfs.io._readers.common.parsing import Part
 from dask_mlfs.io._readers.common.stacking import Getter, names_in, sorted_names
 from dask_mlfs.io._readers.tables import cells
 from dask_mlfs.io._readers.tables.columns import Mismatch, show
-from dask_mlfs.io._readers.tables.labels.separators import (
-    SEPARATORS,
-    choose_separator,
-    find_fault,
-    require_whole_items,
-)
+from dask_mlfs.io._readers.tables.labels.separators import SEPARATORS, choose_separator, find_fault
 from dask_mlfs.io._readers.tables.labels.tags import Evidence, Splitter
 from dask_mlfs.io._readers.tables.roles import Roles
 
@@ -34,17 +29,10 @@ class LabelColumns(NamedTuple):
     one_a_row: bool = False
 
 
-class _Found(NamedTuple):
-    names: set[str]
-    most_in_a_row: int
-
-
 def settle_labels(parts: list[Part], roles: Roles, options: Options) -> LabelColumns:
     if not roles.tags:
         return LabelColumns(roles.flags, attrgetter("Y"))
     evidence: list[Evidence] = [part.summary.evidence for part in parts]
-    is_stated = bool(options.label_separator)
-    find = cache(lambda mark: _find_names(parts, Splitter(mark, splits_items=is_stated)))
     lengths = set().union(*(each.list_lengths for each in evidence))
     if -1 not in lengths and any(each.proves_positions for each in evidence):
         if len(lengths) == 1:
@@ -53,36 +41,28 @@ def settle_labels(parts: list[Part], roles: Roles, options: Options) -> LabelCol
         if max(lengths) > 2:
             raise Mismatch(f"the lists of 0 and 1 differ in length: {sorted(lengths)[:5]}")
 
+    splitter = partial(Splitter, splits_items=bool(options.label_separator))
+    find = cache(lambda mark: _find_names(parts, splitter(mark)))
     separator = options.label_separator
     if separator is None:
-        _require_no_scores(_commonest(evidence) or find("").names, roles.tags)
-        separator = _choose(evidence, roles, options, lambda mark: find(mark).names)
-    found = find(separator)
+        separator = _choose(evidence, roles, options, lambda mark: find(mark)[0])
+    found, most_in_a_row = find(separator)
     unknown = {"?"} if any(part.unlabelled for part in parts) else set()
-    get = partial(_lists, Splitter(separator, splits_items=is_stated))
-    return LabelColumns(sorted_names([found.names - unknown]), get, found.most_in_a_row == 1)
+    get = partial(_lists, splitter(separator))
+    return LabelColumns(sorted_names([found - unknown]), get, most_in_a_row == 1)
 
 
 def _choose(
     evidence: list[Evidence], roles: Roles, options: Options, names_by: Callable[[str], set[str]]
 ) -> str:
-    separators = "".join(
-        mark for mark in SEPARATORS if any(mark in each.separators for each in evidence)
-    )
-    commonest = _commonest(evidence)
-    if not commonest:
-        require_whole_items(names_by(""))
-        return ""
-    if (
-        len(roles.tags) > 1 and not separators and not find_fault(commonest, "")
-    ):  # A name in each cell.
-        return ""
+    commonest = {cell for each in evidence for cell in each.commonest}
+    _require_no_scores(commonest or names_by(""), roles.tags)
+    used = {mark for each in evidence for mark in each.separators}
+    separators = "".join(mark for mark in SEPARATORS if mark in used)
+    if len(roles.tags) > 1 and commonest and not separators and not find_fault(commonest, ""):
+        return ""  # A name in each cell.
     known = set(options.like.label_names if options.like else ())
     return choose_separator(separators, commonest, names_by, known)
-
-
-def _commonest(evidence: Sequence[Evidence]) -> set[str]:
-    return {cell for each in evidence for cell in each.commonest}
 
 
 def _require_no_scores(names: set[str], columns: list[str]) -> None:
@@ -94,10 +74,11 @@ def _require_no_scores(names: set[str], columns: list[str]) -> None:
         )
 
 
-def _find_names(parts: list[Part], splitter: Splitter) -> _Found:
+def _find_names(parts: list[Part], splitter: Splitter) -> tuple[set[str], int]:
+    """With the most that one row has."""
     splitting = [call(_describe, splitter, part.block) for part in parts]
     names, most = zip(*compute(splitting, "Finding labels"), strict=True)
-    return _Found(set().union(*names), max(most))
+    return set().union(*names), max(most)
 
 
 def _lists(splitter: Splitter, block: Block) -> pa.Array:

@@ -35,6 +35,10 @@ def choose_separator(
     `separators` are those of `SEPARATORS` that occur, `cells` are the commonest cells, `names_by`
     splits all the cells, and `known` are the labels that the source is expected to have.
     """
+    if not cells:  # All are lists. A few items with a mark may be real names, but not many.
+        if fault := find_joined(names_by(""), SEPARATORS, strict=""):
+            raise Mismatch(f"{fault}; {_ADVICE}")
+        return ""
     if known:
         candidates = ["", *separators, " ", *_RARE_SEPARATORS]
         matched = {mark: _share_known(cells, mark, known) for mark in candidates}
@@ -54,15 +58,6 @@ def choose_separator(
     raise Mismatch(f"{cause}; {_ADVICE}")
 
 
-def require_whole_items(names: set[str]) -> None:
-    """Refuse the items of lists if many are several labels each. A few may be real names."""
-    for mark in SEPARATORS:
-        if 10 * len(joined := _joined_names(names, mark)) > len(names):
-            raise Mismatch(
-                f"the item {min(joined)!r} is other labels joined by {mark!r}; {_ADVICE}"
-            )
-
-
 def find_fault(names: Collection[str], separator: str) -> str | None:
     """Why these cannot be the names of labels, if they cannot."""
     for name in sorted(names):
@@ -75,11 +70,14 @@ def find_fault(names: Collection[str], separator: str) -> str | None:
     return find_joined(names, SEPARATORS + _RARE_SEPARATORS)
 
 
-def find_joined(names: Collection[str], separators: str) -> str | None:
-    """`find_fault`, for names that are other names joined by one of the `separators`."""
-    for mark in separators:
+def find_joined(names: Collection[str], marks: str, strict: str = SEPARATORS) -> str | None:
+    """`find_fault`, for names that are other names joined by one of the `marks`.
+
+    One such name is a fault if its mark is `strict`. Otherwise it takes a tenth of the names.
+    """
+    for mark in marks:
         joined = _joined_names(set(names), mark)
-        if joined and (mark in SEPARATORS or 10 * len(joined) > len(names)):
+        if joined and (mark in strict or 10 * len(joined) > len(names)):
             return f"a label would be {min(joined)!r}, which is other labels joined by {mark!r}"
     return None
 
