@@ -43,6 +43,8 @@ def plain(column: pa.ChunkedArray) -> pa.Array:
 
 def field(column: pa.Array, name: str, path: str | None) -> pa.Array:
     """The field of each object that a `path` such as a.b names, or with none the column itself."""
+    if not len(column):  # A block of blank lines may have no types.
+        return pa.nulls(0)
     try:
         return pc.struct_field(column, path.split(".")) if path else column
     except pa.ArrowException:
@@ -51,6 +53,8 @@ def field(column: pa.Array, name: str, path: str | None) -> pa.Array:
 
 def strings(column: pa.Array, name: str) -> pa.Array:
     """The cells as typed. A null is empty, and the words of a list are joined."""
+    if column.type == pa.large_string() and not column.null_count:
+        return column
     try:
         if is_list(column):
             words = column.cast(pa.large_list(pa.large_string()))
@@ -65,9 +69,9 @@ def words(column: pa.Array, name: str) -> pa.Array:
     return pc.ascii_lower(pc.utf8_trim_whitespace(strings(column, name)))
 
 
-def all_words(columns: list[pa.Array]) -> pa.Array:
+def all_words(columns: dict[str, pa.Array]) -> pa.Array:
     """`words` of one column after another."""
-    texts = [each if each.type == pa.large_string() else strings(each, "") for each in columns]
+    texts = [strings(column, name) for name, column in columns.items()]
     return words(pa.chunked_array(texts, pa.large_string()).combine_chunks(), "")
 
 

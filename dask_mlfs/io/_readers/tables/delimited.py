@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import compress
-from typing import NamedTuple, cast
+from typing import cast
 
 import numpy as np
 import pyarrow as pa
@@ -56,7 +57,8 @@ def read_tsv(files: Sequence[File], options: Options) -> Dataset:
     return read(files, options, usual="\t")
 
 
-class _Loader(NamedTuple):
+@dataclass(frozen=True)
+class _Loader:
     names: list[str]
     dialect: Dialect
     by_lines: bool  # Whether lines are records, on trial. A cell in quotes then loses them.
@@ -154,7 +156,7 @@ def _open(usual: str, file: File, options: Options) -> Table[Body]:
             raise BadLine(n_lines + bad.line, bad.cause) from None
 
     def plan(roles: Roles, columns: list[str]) -> Body:
-        parse = LineParser(roles, columns, load._replace(keeps_empty=not roles.has_labels))
+        parse = LineParser(roles, columns, replace(load, keeps_empty=not roles.has_labels))
         return Body(file, parse, header_bytes, n_lines, rest_of_record)
 
     return Table(file, names, sample, plan)

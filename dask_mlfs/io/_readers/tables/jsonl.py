@@ -4,9 +4,10 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import cache
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.json
@@ -112,7 +113,8 @@ def _telling_keys(roles: Roles, options: Options) -> list[str]:
     return keys
 
 
-class _Loader(NamedTuple):
+@dataclass(frozen=True)
+class _Loader:
     schema: pa.Schema  # The keys that are used.
     sampled: set[str]
     telling: list[str]
@@ -166,13 +168,11 @@ def _object(number: int, line: bytes) -> dict[str, Any]:
         raise BadLine(number, f"JSON Lines has one {{object}} on each line, but this is {found!r}")
     try:
         return json.loads(line.decode())
+    except json.JSONDecodeError as error:
+        why = f"{error.msg} at column {error.colno}"
     except (ValueError, RecursionError) as error:
-        why = (
-            f"{error.msg} at column {error.colno}"
-            if isinstance(error, json.JSONDecodeError)
-            else error
-        )
-        raise BadLine(number, f"not one whole JSON object ({why}); is it cut short?") from None
+        why = str(error)
+    raise BadLine(number, f"not one whole JSON object ({why}); is it cut short?")
 
 
 def as_column(values: list[Any]) -> pa.Array:

@@ -1,6 +1,7 @@
 """What the first rows tell about a column."""
 
 from enum import Enum, auto
+from itertools import compress
 
 import numpy as np
 import pyarrow as pa
@@ -34,28 +35,28 @@ NUMERIC = (Content.FLAGS, Content.NUMBERS)
 def contents_of(columns: dict[str, pa.Array]) -> dict[str, Content]:
     """The cells of all columns are matched at once, as there may be thousands."""
     contents = dict.fromkeys(columns, Content.OTHER)
-    names = [name for name, column in columns.items() if not _is_opaque(column)]
-    if not names:
+    readable = {name: column for name, column in columns.items() if not _is_opaque(column)}
+    if not readable:
         return contents
-    words = cells.all_words([columns[name] for name in names])
-    n_rows = len(words) // len(names)
+    words = cells.all_words(readable)
+    n_rows = len(words) // len(readable)
 
     def count(marked: np.ndarray) -> np.ndarray:
-        return marked.reshape(len(names), n_rows).sum(axis=1)
+        return marked.reshape(len(readable), n_rows).sum(axis=1)
 
-    is_filled = ~cells.among(words, cells.MISSING)
-    filled, flags = count(is_filled), count(cells.among(words, _FLAG_WORDS))
+    filled = count(~cells.among(words, cells.MISSING))
+    flags = count(cells.among(words, _FLAG_WORDS))
     dates = count(cells.matching(words, _DATE))
     numbers = count(cells.matching(words, f"{_NUMBER}|{_AMOUNT}"))
-    for at, name in enumerate(names):
+    for at, (name, column) in enumerate(readable.items()):
         if flags[at] == n_rows and filled[at]:
             contents[name] = Content.FLAGS
-        elif cells.is_numeric(columns[name]) or not filled[at]:
+        elif cells.is_numeric(column) or not filled[at]:
             contents[name] = Content.NUMBERS
         elif dates[at] < filled[at]:
             # A few bad cells among numbers are faults to report, and make no column nominal.
             are_numbers = 2 * numbers[at] >= filled[at]
-            contents[name] = Content.NUMBERS if are_numbers else _content_of_words(columns[name])
+            contents[name] = Content.NUMBERS if are_numbers else _content_of_words(column)
     return contents
 
 
@@ -75,9 +76,9 @@ def _content_of_words(column: pa.Array) -> Content:
 def nominal_columns(columns: dict[str, pa.Array], contents: dict[str, Content]) -> set[str]:
     """Those that, as features, hold words."""
     nominal = {name for name in columns if contents[name] not in NUMERIC}
-    if flags := [name for name in columns if contents[name] is Content.FLAGS]:
-        in_words = cells.among(cells.all_words([columns[name] for name in flags]), ("yes", "no"))
-        nominal.update(np.compress(in_words.reshape(len(flags), -1).any(axis=1), flags).tolist())
+    if flags := {name: own for name, own in columns.items() if contents[name] is Content.FLAGS}:
+        in_words = cells.among(cells.all_words(flags), ("yes", "no")).reshape(len(flags), -1)
+        nominal.update(compress(flags, np.any(in_words, axis=1).tolist()))
     return nominal
 
 
@@ -93,15 +94,10 @@ def is_counter(column: pa.Array) -> bool:
     return bool((np.diff(words.cast(pa.int64()).to_numpy()) == 1).all())
 
 
-def writes_zero(columns: list[pa.Array]) -> bool:
-    zeros = cells.ZERO + cells.CROSSES
-    return any(cells.among(cells.words(column, ""), zeros).any() for column in columns)
-
-
 def notation_of(columns: dict[str, pa.Array], decimal: str | None) -> cells.Notation:
     if decimal:
         return cells.Notation(decimal, "," if decimal == "." else ".")
-    words = cells.all_words(list(columns.values()))
+    words = cells.all_words(columns)
     if not cells.matching(words, ",").any():
         return cells.Notation()
     if cells.matching(words, _DECIMAL_COMMA).any():

@@ -33,7 +33,7 @@ class Tags(NamedTuple):
 class Evidence(NamedTuple):
     """What a block's cells tell about the whole source's."""
 
-    separators: str
+    separators: list[str]
     commonest: list[str]
     list_lengths: set[int]
     """Those of the lists, if they hold only 0 and 1."""
@@ -52,7 +52,7 @@ class Splitter(NamedTuple):
     def split(self, tags: Tags) -> pa.Array:
         """A list of names for each row."""
         if self.splits_items:
-            tags = Tags(_no_lists(len(tags.names)), _concatenate_rows(tags))
+            tags = Tags(pa.nulls(len(tags.names), _LISTS), _concatenate_rows(tags))
         coded = tags.unsplit.flatten().dictionary_encode()
         distinct = [split_cell(cell, self.separator) for cell in coded.dictionary.to_pylist()]
         split = pa.array(distinct, _LISTS).take(coded.indices)
@@ -82,14 +82,14 @@ def gather_evidence(tags: Tags) -> Evidence:
     lengths = np.bincount(rows)
     names = pc.ascii_lower(names)
     if len(distinct) or not cells.among(names, _ONE + _ZERO).all():
-        return Evidence("".join(separators), commonest.to_pylist(), {-1}, False)
+        return Evidence(separators, commonest.to_pylist(), {-1}, False)
     ones = cells.among(names, _ONE).astype(int)
     out_of_order = (np.diff(ones) <= 0) & (np.diff(rows) == 0)
-    return Evidence("", [], set(lengths[lengths > 0].tolist()), bool(out_of_order.any()))
+    return Evidence([], [], set(lengths[lengths > 0].tolist()), bool(out_of_order.any()))
 
 
 def _take_column(column: pa.Array, name: str, field: str | None) -> Tags:
-    nothing = _no_lists(len(column))
+    nothing = pa.nulls(len(column), _LISTS)
     if cells.is_list(column) and not pa.types.is_nested(column.type.value_type):
         items = column.flatten()
         items = items.cast(pa.int8()) if pa.types.is_boolean(items.type) else items
@@ -150,10 +150,6 @@ def _lists(items: pa.Array, rows: np.ndarray, n_rows: int) -> pa.Array:
     kept = kept[rows[kept].argsort(kind="stable")]
     offsets = rows[kept].searchsorted(np.arange(n_rows + 1))
     return pa.LargeListArray.from_arrays(offsets, items.take(kept))
-
-
-def _no_lists(n_rows: int) -> pa.Array:
-    return _lists(pa.array([], pa.large_string()), np.empty(0, int), n_rows)
 
 
 def _concatenate_rows(columns: Sequence[pa.Array]) -> pa.Array:
