@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
-from scipy.sparse import csr_array, eye_array
+from scipy.sparse import csr_array, diags_array, eye_array
 
 from dask_mlfs._blocks.chunks import Reduction, add_fields, map_chunks, map_reduce
 from dask_mlfs._blocks.estimator import check_count, require_varying_labels
@@ -14,11 +14,12 @@ from dask_mlfs._blocks.inputs import Source, open_features, open_labels
 from dask_mlfs._blocks.run import compute
 from dask_mlfs._core.arrays.csr import Array, to_csr
 from dask_mlfs._core.arrays.scaling import unit_rows
+from dask_mlfs._core.text.other_columns import NOMINAL, OtherFeatures
 from dask_mlfs._core.text.vocabulary import Weighting
 from dask_mlfs._passes.selection.keywords import find_keywords
 from dask_mlfs._passes.survey import SurveyedData, survey
 from dask_mlfs.io import Dataset
-from dask_mlfs.tagging._derive import vectorize, vectorizer_of
+from dask_mlfs.tagging._derive import vectorize
 from dask_mlfs.tagging._linear_view import LinearView
 
 if TYPE_CHECKING:
@@ -33,8 +34,9 @@ def keywords(source: Any, n: int = 10) -> "pd.DataFrame":
     Parameters
     ----------
     source : Dataset, or a fitted tagger that ends in a `LinearClassifier`
-        Text is read as whole words; for other terms, `vectorize` it first. A feature that is not
-        a term, and that most rows have, counts as present where it is above its mean.
+        Text is read as whole words; for other terms, `vectorize` it first. A number beside the
+        text counts as present where it is above its mean. So does, in data that is not text, a
+        feature that most rows have.
     n : int
         The most terms for each label.
 
@@ -75,11 +77,9 @@ def _of_data(dataset: Dataset, count: int) -> dict[str, Any]:
     features, labels = open_features(terms.X), open_labels(terms.Y)
     data = survey(features, labels, bin_values=False)
     require_varying_labels(data.positives, data.n_rows)
-    vectorizer = vectorizer_of(terms)
-    common = np.flatnonzero(2 * data.columns.present > data.n_rows)
-    common = common[common >= (len(vectorizer.terms_) if vectorizer else 0)]
-    if len(common):
-        data = survey(_above_their_means(features, data, common), labels, bin_values=False)
+    amounts = _amounts(terms, data)
+    if len(amounts):
+        data = survey(_above_their_means(features, data, amounts), labels, bin_values=False)
     found = find_keywords(data, min(count, data.n_features))
     with_label, with_term = data.positives[found.labels], data.columns.present[found.features]
     lift = found.together * data.n_rows / with_label / with_term
@@ -93,6 +93,16 @@ def _of_data(dataset: Dataset, count: int) -> dict[str, Any]:
         "term_documents": with_term,
         "lift": lift,
     }
+
+
+def _amounts(terms: Dataset, data: SurveyedData) -> Array:
+    """The features of which it says little that they are not 0."""
+    if not terms.vectorizer:
+        return np.flatnonzero(2 * data.columns.present > data.n_rows)
+    others = OtherFeatures.from_state(terms.vectorizer)
+    is_amount = np.zeros(data.n_features, bool)
+    is_amount[data.n_features - len(others.names) :] = others.widths != NOMINAL
+    return np.flatnonzero(is_amount)
 
 
 def _above_their_means(features: Source, data: SurveyedData, columns: Array) -> Source:
@@ -145,7 +155,18 @@ def _each_term_alone(view: LinearView) -> tuple[Array, csr_array]:
         # A selector may keep a piece and none of its words. That piece has to speak for itself.
         listed = np.flatnonzero(pieces.sum(axis=0) == 0)
         values = _weighed(view, (values + pieces)[listed])
-    return view.names[listed], unit_rows(values) if view.classifier.unit_rows_ else values
+    if view.classifier.unit_rows_:
+        values = unit_rows(values)
+    return view.names[listed], values @ diags_array(_usual_sizes(view))
+
+
+def _usual_sizes(view: LinearView) -> Array:
+    """1 for a term. Another column never comes near that, least of all one number of a vector."""
+    sizes = np.ones(len(view.names))
+    if view.vectorizer:
+        others = view.columns[view.n_terms :] - len(view.vectorizer.terms_)
+        sizes[view.n_terms :] = view.vectorizer._others.sizes[others]
+    return sizes
 
 
 def _weighed(view: LinearView, counts: csr_array) -> csr_array:

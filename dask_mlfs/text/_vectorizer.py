@@ -1,6 +1,7 @@
 """`TextVectorizer`."""
 
 import re
+import warnings
 from collections.abc import Collection, Sequence
 from typing import Any, Literal, Self
 
@@ -47,6 +48,7 @@ class TextVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
     ----------
     min_df, max_df : int or float
         Keep the terms that are in at least, and at most, this number or share of the documents.
+        `min_df` holds for the values of nominal columns too.
     max_features : int, optional
         Of those, keep only the most used.
     analyzer : {"auto", "word", "char", "char_wb"}
@@ -247,12 +249,23 @@ class TextVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
         if rows.names.read_from:
             self.text_columns_ = as_array(rows.names.read_from)
         if rows.empty.dtype.names:
-            tallying = map_reduce(Reduction(tally_columns, merge_tallies), rows.chunks)
-            [found] = compute([tallying], "measuring columns")
-            self._set_others(OtherFeatures.learn(found, rows.empty.dtype, self.terms_))
+            self._learn_others(rows, sum(lengths))
         if self._is_tfidf:
             self.idf_ = smoothed_idf(sum(lengths), tally["documents"].to_numpy())
         return lengths
+
+    def _learn_others(self, rows: Source, n_rows: int) -> None:
+        tallying = map_reduce(Reduction(tally_columns, merge_tallies), rows.chunks)
+        [found] = compute([tallying], "measuring columns")
+        for column in found.seldom_repeating():
+            warnings.warn(
+                f"Nearly every row has its own value in the column {column!r}, so it says nothing "
+                "of new rows. Leave an id out, and give a date as a number, such as its year.",
+                stacklevel=2,
+            )
+        fewest_rows = self.min_df * n_rows if isinstance(self.min_df, float) else self.min_df
+        common = found.without_rare_values(fewest_rows)
+        self._set_others(OtherFeatures.learn(common, rows.empty.dtype, self.terms_))
 
     def _weigh(self, counted: Chunks, rows: Source, others: Chunks | None = None) -> Any:
         """The features of the columns beside the text are made from `rows`, unless given."""
@@ -264,7 +277,9 @@ class TextVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
         dtype = float if self._is_tfidf or len(self.other_names_) else np.int64
         if len(self.other_names_):
             others = others or map_chunks(OtherFeatures.apply, share(self._others), rows.chunks)
-            chunks = map_chunks(append_features, chunks, others)._replace(lengths=chunks.lengths)
+            # A selection may have kept no term at all.
+            joined = map_chunks(append_features, chunks, others) if len(self.terms_) else others
+            chunks = joined._replace(lengths=chunks.lengths)
         return deliver(chunks, rows, csr_array((0, len(names)), dtype=dtype), Names(names))
 
     def _as_configured(self, terms: Any, texts: Any) -> Any:

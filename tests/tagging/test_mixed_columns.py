@@ -133,3 +133,56 @@ def test_a_vector_of_another_length_is_located(frame):
     ragged = frame.assign(vector=[own[: 4 - (at == 7)] for at, own in enumerate(frame["vector"])])
     with pytest.raises(mlfs.ReadError, match=r"8.*'vector'.*other rows have 4 numbers"):
         mlfs.read(ragged, **COLUMNS)
+
+
+@pytest.mark.parametrize("block_size", [None, 4000])
+def test_a_number_that_is_missing_counts_as_the_mean(frame, block_size):
+    year = frame["year"].where(frame.index >= 400)
+    holed = frame.assign(year=year, vector=[None, *frame["vector"][1:]])
+    data = mlfs.vectorize(mlfs.read(holed, **COLUMNS, missing=np.nan, block_size=block_size))
+    X = pd.DataFrame(data.X.compute().toarray(), columns=data.feature_names)
+    standard = ((year - year.mean()) / year.std(ddof=0)).fillna(0)
+    np.testing.assert_allclose(X["year (column)"], np.sqrt(0.1) * standard, atol=1e-4)
+    assert X.filter(like="vector").iloc[0].tolist() == [0, 0, 0, 0]
+    best = mlfs.keywords(data, 40).set_index(["label", "term"]).loc["new", "year (column)"]
+    assert best["documents"] == best["term_documents"] == (year > 2000).sum()
+
+
+def test_a_few_missing_years_do_not_hide_the_others(frame):
+    holed = frame.assign(year=frame["year"].where(frame.index % 20 > 0))
+    tagger = mlfs.train(mlfs.read(holed, **COLUMNS, missing=np.nan))
+    assert f1_by_label(tagger, mlfs.read(make_frame(300, 1), like=tagger))["new"] > 0.95
+
+
+@pytest.mark.parametrize("min_df", [2, 0.003])
+def test_min_df_holds_for_nominal_values(frame, min_df):
+    rare = frame.assign(site=["once", "twice", "twice", *frame["site"][3:]])
+    vectorizer = mlfs.TextVectorizer(min_df=min_df).fit(mlfs.read(rare, **COLUMNS).X)
+    assert vectorizer.other_names_[5:].tolist() == ["site=a", "site=b", "site=c", "site=twice"]
+
+
+def test_an_id_is_warned_of_and_gives_no_feature(frame):
+    named = frame.assign(key=[f"q{row}" for row in frame.index])
+    data = mlfs.read(named, text="body", features="key", labels="tags")
+    with pytest.warns(UserWarning, match="its own value in the column 'key'"):
+        terms = mlfs.vectorize(data, mlfs.TextVectorizer(min_df=2))
+    assert terms.X.compute().shape == (600, 32)
+
+
+def test_a_taggers_keywords_take_a_column_at_its_usual_size(model):
+    names = model[0].get_feature_names_out()
+    weights = pd.DataFrame(model[-1].weights_.toarray(), names, model[-1].label_names_)
+    scores = mlfs.keywords(model, 1000).set_index(["term", "label"])["score"]
+    for term, label, size in [("site=b", "at_b", np.sqrt(0.1)), ("vector[2]", "near", 0.5)]:
+        assert scores[term, label] == pytest.approx(size * weights.loc[term, label])
+
+
+def test_a_tagger_that_kept_no_term_still_tags(frame, tmp_path):
+    selector = mlfs.DMMCEFS(n_features_to_select=2, include=["site=b", "vector[2]"])
+    trained = mlfs.train(mlfs.read(frame, **COLUMNS), selector, mlfs.LinearClassifier())
+    mlfs.save_model(trained, tmp_path / "m.mlfs")
+    tagger = mlfs.load_model(tmp_path / "m.mlfs")
+    data = mlfs.read(make_frame(300, 1), like=tagger)
+    assert (f1_by_label(tagger, data)[["at_b", "near"]] > 0.95).all()
+    assert mlfs.keywords(tagger, 1).set_index("label").loc["at_b", "term"] == "site=b"
+    assert set(mlfs.explain(data, tagger)["term"]) - {""} == {"site=b", "vector[2]"}

@@ -1,7 +1,7 @@
 """The columns that come with documents, as features on the scale of tf-idf terms.
 
 Such rows are a structured array. Its first field holds the documents. Each other field is a column
-of numbers, of vectors, or of nominal values as str, with "" for none.
+of numbers or of vectors, with NaN for none, or of nominal values as str, with "" for none.
 """
 
 from collections import Counter
@@ -23,15 +23,35 @@ _MOST_SQUARED_LENGTH = 0.1
 """Of one number or nominal value, where a document's terms have 1 together."""
 _MOST_DEVIATIONS = 4
 """One outlier must not drown the terms of its row."""
+_FEWEST_TO_TELL = 50
+_MOST_ALONE = 0.9
+"""The share of rows with a value of their own, from which a column teaches next to nothing."""
 
 
 class Tally(NamedTuple):
-    n_rows: int
+    counts: Array
+    """The rows in which it is not missing. There is an entry for each number in a row."""
     means: Array
     squares: Array
-    """About the means. Both have an entry for each number in a row."""
+    """About the means."""
     values: Counter[tuple[str, str]]
     """The rows that have each nominal column and value."""
+
+    def without_rare_values(self, fewest_rows: float) -> "Tally":
+        common = {key: count for key, count in self.values.items() if count >= fewest_rows}
+        return self._replace(values=Counter(common))
+
+    def seldom_repeating(self) -> list[str]:
+        """The nominal columns in which most rows have a value of their own, as with ids."""
+        filled, alone = Counter[str](), Counter[str]()
+        for (column, _), count in self.values.items():
+            filled[column] += count
+            alone[column] += count == 1
+        return [
+            column
+            for column in sorted(filled)
+            if alone[column] >= max(_FEWEST_TO_TELL, _MOST_ALONE * filled[column])
+        ]
 
 
 class OtherFeatures(NamedTuple):
@@ -59,7 +79,7 @@ class OtherFeatures(NamedTuple):
         own_widths = np.array([widths[column] for column in columns], int)
         sizes = np.where(own_widths > 1, 1 / np.sqrt(own_widths.clip(1)), single)
 
-        deviations = rounded(np.sqrt(tally.squares / tally.n_rows))
+        deviations = rounded(np.sqrt(tally.squares / tally.counts.clip(1)))
         varies = deviations > 1e-12 * np.abs(tally.means)
         inverse = np.divide(1, deviations, out=np.zeros(len(deviations)), where=varies)
         # The means' last digits depend on the chunking.
@@ -80,6 +100,11 @@ class OtherFeatures(NamedTuple):
         fields = (state or {}).get("others", {})
         types = (object, object, int, float, float, float)
         return cls(*map(np.array, (fields.get(name, ()) for name in cls._fields), types))
+
+    @property
+    def sizes(self) -> Array:
+        """Each feature's value at one standard deviation, or where a row has its nominal value."""
+        return self.limits / _MOST_DEVIATIONS
 
     def state(self) -> dict[str, list[Any]]:
         return {name: field.tolist() for name, field in self._asdict().items()}
@@ -103,7 +128,7 @@ class OtherFeatures(NamedTuple):
                 )
 
     def apply(self, rows: Array) -> csr_array:
-        """A nominal value that it does not know counts as none."""
+        """An unknown nominal value counts as none, and a missing number as the mean."""
         names = [name.removesuffix(_BESIDE_A_TERM) for name in self.names]
         parts = []
         for column in dict.fromkeys(self.columns):
@@ -116,6 +141,7 @@ class OtherFeatures(NamedTuple):
             place_of = {name: place for place, name in enumerate(feature_names(column, width))}
             numbers = rows[column].reshape(len(rows), width)[:, [place_of[n] for n in wanted]]
             scaled = (numbers - self.shifts[own]) * self.factors[own]
+            scaled[np.isnan(numbers)] = 0
             parts.append(to_csr(scaled.clip(-self.limits[own], self.limits[own])))
         return hstack(parts, "csr")
 
@@ -136,18 +162,21 @@ def tally_columns(rows: Array) -> Tally:
     widths = widths_of(rows.dtype)
     numeric = [rows[name].reshape(len(rows), width) for name, width in widths.items() if width]
     numbers = np.hstack([np.empty((len(rows), 0)), *numeric])
-    means = numbers.sum(axis=0) / max(len(rows), 1)
+    counts = (~np.isnan(numbers)).sum(axis=0)
+    means = np.nansum(numbers, axis=0) / counts.clip(1)
     nominal = [name for name, width in widths.items() if width == NOMINAL]
     values = Counter((name, value) for name in nominal for value in rows[name] if value)
-    return Tally(len(rows), means, ((numbers - means) ** 2).sum(axis=0), values)
+    return Tally(counts, means, np.nansum((numbers - means) ** 2, axis=0), values)
 
 
 def merge_tallies(tallies: list[Tally]) -> Tally:
-    sizes = np.array([each.n_rows for each in tallies])
+    own_counts = np.array([each.counts for each in tallies])
     own_means = np.array([each.means for each in tallies])
-    means = sizes @ own_means / max(sizes.sum(), 1)
-    squares = sum(each.squares for each in tallies) + sizes @ (own_means - means) ** 2
-    return Tally(int(sizes.sum()), means, squares, sum((e.values for e in tallies), Counter()))
+    counts = own_counts.sum(axis=0)
+    means = (own_counts * own_means).sum(axis=0) / counts.clip(1)
+    between_chunks = (own_counts * (own_means - means) ** 2).sum(axis=0)
+    squares = sum(each.squares for each in tallies) + between_chunks
+    return Tally(counts, means, squares, sum((e.values for e in tallies), Counter()))
 
 
 def append_features(terms: csr_array, others: csr_array) -> csr_array:
