@@ -36,8 +36,8 @@ def write_comparison_report(
     parts += [
         heading("Every setting"),
         paragraph(
-            f"Means and standard deviations over {n_folds} folds. In each, the vocabulary, the "
-            "selection and the classifier were fitted on the training rows alone."
+            f"Means and standard deviations over {n_folds} folds. In each, the selection, the "
+            "classifier and, for raw text, the vocabulary were fitted on the training rows alone."
         ),
         scrolling(html_table(comparison.headlines())),
         glossary(_COLUMNS),

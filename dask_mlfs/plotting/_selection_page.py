@@ -84,7 +84,7 @@ def write_selection_report(
     parts = [paragraph(size)]
     if quality:
         parts += [heading("How good is the selection?"), *_quality(selector, data, n_rows, nouns)]
-    parts += _served_labels(serving, counts, nouns)
+    parts += _served_labels(serving, counts, nouns, _presence(data))
     parts += _unserved_labels(serving, counts, nouns)
     parts += _features(table, nouns)
     frequencies = LabelFrequencyDisplay(np.array(list(counts.values())), list(counts))
@@ -143,15 +143,27 @@ def _quality(selector: Any, data: Dataset, n_rows: int, nouns: _Nouns) -> list[s
 
 def _serving(selector: Any, data: Dataset, n_rows: int) -> pd.DataFrame:
     """Each label's keywords among the selected features, as far as chance cannot explain them."""
-    # With its vectorizer it is known to hold terms, which are present wherever they are not 0.
-    reduced = replace(reduce(data, selector), vectorizer=data.vectorizer)
-    found = keywords(reduced, _TERMS_FOR_A_LABEL)
+    if data.vectorizer:
+        # The vectorizer tells terms from other columns, and `reduce` drops one that has idf.
+        data = replace(data, vectorizer=data.vectorizer | {"idf": None})
+    found = keywords(reduce(data, selector), _TERMS_FOR_A_LABEL)
     # A G-test, corrected for the number of features. It is too lenient for a single shared row.
     is_clear = 2 * n_rows * found["score"] > chi2.isf(_FALSE_ALARMS / selector.n_features_, 1)
     return found[is_clear & ((found["documents"] > 1) | (found["sign"] < 0))]
 
 
-def _served_labels(serving: pd.DataFrame, counts: dict[str, int], nouns: _Nouns) -> list[str]:
+def _presence(data: Dataset) -> str:
+    """What it means for a row to have a feature, where that is not plain."""
+    if not data.vectorizer:
+        return " A feature that is seldom 0 counts as present where it is above its mean."
+    if "others" in data.vectorizer:
+        return " A number beside the text counts as present where it is above its mean."
+    return ""
+
+
+def _served_labels(
+    serving: pd.DataFrame, counts: dict[str, int], nouns: _Nouns, presence: str
+) -> list[str]:
     feature, row = nouns
     parts = [heading(f"Each label's {feature}s")]
     if serving.empty:
@@ -172,9 +184,7 @@ def _served_labels(serving: pd.DataFrame, counts: dict[str, int], nouns: _Nouns)
         f"the label, and {AGAINST} against it. In small print are the {row}s that have both, and "
         "the lift: how many times as often as by chance the two meet."
     )
-    if feature == "feature":
-        meaning += " A feature that is seldom 0 counts as present where it is above its mean."
-    columns = [*_label_columns(row), Column(f"{feature}s", meaning)]
+    columns = [*_label_columns(row), Column(f"{feature}s", meaning + presence)]
     return [*parts, searchable(columns, rows, f"Search for a label or a {feature}")]
 
 

@@ -12,13 +12,13 @@ from html.parser import HTMLParser
 from importlib.resources import files
 from xml.etree import ElementTree
 
+import dask
 import numpy as np
 import pandas as pd
 import pytest
 from samples import dense, make
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.metrics import f1_score
-from sklearn.pipeline import make_pipeline
 
 import dask_mlfs as mlfs
 from dask_mlfs import plotting
@@ -127,9 +127,10 @@ def test_quality_is_that_of_a_new_selection_on_held_out_rows(tmp_path):
 def test_counts_of_terms_are_measured_with_tf_idf(tmp_path):
     data = mlfs.vectorize(mlfs.datasets.make_text(300))
     training, test = mlfs.train_test_split(data)
-    model = make_pipeline(TfidfTransformer(sublinear_tf=True), mlfs.LinearClassifier())
-    X, Y, *held_out = (each.compute() for each in (training.X, training.Y, test.X, test.Y))
-    expected = mlfs.evaluate(model, X, Y, test=held_out).folds["micro_f1"].item()
+    X, Y, X_test, Y_test = (each.compute() for each in (training.X, training.Y, test.X, test.Y))
+    weigh = TfidfTransformer(sublinear_tf=True).fit(X).transform
+    found = mlfs.evaluate(mlfs.LinearClassifier(), weigh(X), Y, test=(weigh(X_test), Y_test))
+    expected = found.folds["micro_f1"].item()
     assert report_on(data, 20, tmp_path).row("micro-F1")[1] == f"{expected:.3f}"
 
 
@@ -179,6 +180,36 @@ def test_each_labels_terms_have_signs_and_the_unserved_are_listed(tmp_path):
     labels_of = {row[1]: row[-1] for row in selected}
     assert labels_of["oil"] == [["+fuel", ""]]
     assert labels_of["wheat"] == [[f"{minus}fuel", ""]]
+
+
+@pytest.mark.parametrize("weighting", ["count", "tfidf"])
+def test_a_number_beside_text_serves_its_label_when_other_columns_were_dropped(tmp_path, weighting):
+    year, site = np.tile([1990, 1990, 2020, 2020], 30), np.repeat(["a", "b", "c"], 40)
+    frame = pd.DataFrame({"text": ["oil", "wheat"] * 60, "year": year, "site": site})
+    frame = frame.assign(new=year > 2000, fuel=frame["text"] == "oil")
+    table = mlfs.read(frame, text="text", features=["year", "site"], labels=["new", "fuel"])
+    data = mlfs.vectorize(table, mlfs.TextVectorizer(weighting=weighting))
+    page = report_on(data, 3, tmp_path, quality=False)
+    assert ["new", "60", [["+year", "60 \N{MULTIPLICATION SIGN}2"]]] in page.tables[0]
+    assert any("present where it is above its mean" in each for each in page.words)
+
+
+def test_both_reports_are_the_same_on_a_cluster(tmp_path, client):
+    def pages(folder):
+        folder.mkdir()
+        documents = mlfs.datasets.make_text(300)
+        comparison = mlfs.compare(documents, methods="ig", n_features=[10, 40], cv=2)
+        comparison.folds[["select_seconds", "fit_seconds"]] = 0.0
+        plotting.write_comparison_report(comparison, folder / "compared.html")
+        compared = Page((folder / "compared.html").read_text("utf-8"))
+        return report_on(mlfs.vectorize(documents), 20, folder), compared
+
+    with dask.config.set(scheduler="threads"):
+        on_threads = pages(tmp_path / "threads")
+    for page, expected in zip(pages(tmp_path / "cluster"), on_threads, strict=True):
+        assert any(re.fullmatch(r"0\.\d{3}( ± .*)?", each) for each in page.words)
+        assert page.words == expected.words
+        assert page.tables == expected.tables
 
 
 def test_many_labels_all_go_along_but_few_are_drawn(tmp_path):
