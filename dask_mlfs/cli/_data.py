@@ -63,7 +63,7 @@ def add_data_options(parser: argparse.ArgumentParser) -> None:
 
 def read_data(options: argparse.Namespace, like: Any = None) -> "mlfs.Dataset":
     """`like` is a dataset or a model, in whose feature and label space the data is read."""
-    if options.data == [_DEMO] and not Path(_DEMO).exists():
+    if _is_demo(options):
         data: mlfs.Dataset = mlfs.datasets.make_text()
     else:
         names = inspect.signature(mlfs.read).parameters
@@ -72,6 +72,20 @@ def read_data(options: argparse.Namespace, like: Any = None) -> "mlfs.Dataset":
     if options.labels is not False:
         print(_labels_read(data), file=sys.stderr)
     return data
+
+
+def read_for_model(options: argparse.Namespace, model: Any) -> "mlfs.Dataset":
+    """Labelled data in a model's space. Its labels tell which column of --label-names has ids."""
+    from dask_mlfs._blocks.steps import space_of
+
+    data = read_data(options, like=space_of(model))
+    if options.label_names and not _is_demo(options):
+        mlfs.persistence.name_columns(model, None, data.label_names)
+    return data
+
+
+def _is_demo(options: argparse.Namespace) -> bool:
+    return options.data == [_DEMO] and not Path(_DEMO).exists()
 
 
 def _labels_read(data: "mlfs.Dataset") -> str:

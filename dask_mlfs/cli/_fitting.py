@@ -29,15 +29,14 @@ class FittingFlag(argparse.BooleanOptionalAction):
 def load_fitted(options: argparse.Namespace) -> Any:
     if flags := getattr(options, "fitting_flags", None):
         raise ValueError(f"A saved model is fitted already, so it takes no {' or '.join(flags)}.")
-    return load_model(options)
+    return mlfs.load_model(options.model, storage_options=options.storage_options)
 
 
-def load_model(options: argparse.Namespace) -> Any:
-    model = mlfs.load_model(options.model, storage_options=options.storage_options)
+def with_label_names(model: Any, options: argparse.Namespace) -> Any:
+    """For a model that meets no labelled data. Such data knows better which column has the ids."""
     if options.label_names:
         mlfs.persistence.rename_labels(
-            model,
-            mlfs.io.read_label_names(options.label_names, storage_options=options.storage_options),
+            model, options.label_names, storage_options=options.storage_options
         )
     return model
 

@@ -32,7 +32,7 @@ def settle_storage_options(options: argparse.Namespace) -> None:
     """Tie the options to their protocol here, where all the command's files are known."""
     if not options.storage_options:
         return
-    used = []
+    used: list[object] = []
     for name in _FILE_OPTIONS:
         value = getattr(options, name, None)
         used += value if isinstance(value, list) else [value]

@@ -6,7 +6,7 @@ from typing import Any
 import dask_mlfs as mlfs
 from dask_mlfs._markup import show
 from dask_mlfs.cli._data import add_data_options
-from dask_mlfs.cli._fitting import load_fitted, take_model
+from dask_mlfs.cli._fitting import load_fitted, take_model, with_label_names
 from dask_mlfs.cli._output import add_json_option, print_json
 from dask_mlfs.cli._text import add_text_options, read_features
 
@@ -22,7 +22,10 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     is_model = take_model(options, alone=True)
-    facts = mlfs.describe_model(load_fitted(options)) if is_model else _describe_data(options)
+    if is_model:
+        facts = mlfs.describe_model(with_label_names(load_fitted(options), options))
+    else:
+        facts = _describe_data(options)
     if options.json:
         print_json(facts)
         return

@@ -4,7 +4,7 @@ import argparse
 
 import dask_mlfs as mlfs
 from dask_mlfs.cli._classifiers import add_classifier_options, make_classifier
-from dask_mlfs.cli._data import add_data_options, read_data
+from dask_mlfs.cli._data import add_data_options, read_data, read_for_model
 from dask_mlfs.cli._fitting import load_fitted, take_model
 from dask_mlfs.cli._methods import add_method_options, make_optional_selector
 from dask_mlfs.cli._output import (
@@ -52,7 +52,7 @@ def _test_saved(options: argparse.Namespace) -> "mlfs.Evaluation":
     if options.test or options.folds:
         raise ValueError("A saved model is tested on DATA as it is. Leave out --test and --folds.")
     model = load_fitted(options)
-    return mlfs.evaluate(model, read_data(options, like=model), cv="prefit")
+    return mlfs.evaluate(model, read_for_model(options, model), cv="prefit")
 
 
 def _fit_and_test(options: argparse.Namespace) -> "mlfs.Evaluation":

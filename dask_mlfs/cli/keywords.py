@@ -4,7 +4,7 @@ import argparse
 
 import dask_mlfs as mlfs
 from dask_mlfs.cli._data import add_data_options
-from dask_mlfs.cli._fitting import load_fitted, take_model
+from dask_mlfs.cli._fitting import load_fitted, take_model, with_label_names
 from dask_mlfs.cli._output import (
     add_json_option,
     add_output_options,
@@ -28,7 +28,10 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     require_free_table(options)
-    source = load_fitted(options) if take_model(options, alone=True) else read_features(options)
+    if take_model(options, alone=True):
+        source = with_label_names(load_fitted(options), options)
+    else:
+        source = read_features(options)
     table = mlfs.keywords(source, options.n)
     if options.output:
         mlfs.io.write_records(table.to_dict("records"), options.output, **writing(options))

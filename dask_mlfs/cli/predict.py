@@ -6,7 +6,7 @@ from typing import Any
 
 import dask_mlfs as mlfs
 from dask_mlfs.cli._data import add_data_options, read_data
-from dask_mlfs.cli._fitting import load_model
+from dask_mlfs.cli._fitting import load_fitted, with_label_names
 from dask_mlfs.cli._output import add_json_option, add_output_options, announce, require_free_table
 from dask_mlfs.cli._scheduler import positive
 from dask_mlfs.cli._storage import writing
@@ -27,7 +27,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     require_free_table(options)
-    model = load_model(options)
+    model = with_label_names(load_fitted(options), options)
     options.labels = False
     data = read_data(options, like=model)
     if options.explain:

@@ -3,7 +3,7 @@
 import argparse
 
 import dask_mlfs as mlfs
-from dask_mlfs.cli._data import add_data_options, read_data
+from dask_mlfs.cli._data import add_data_options, read_for_model
 from dask_mlfs.cli._fitting import load_fitted
 from dask_mlfs.cli._methods import add_method_options, make_selector
 from dask_mlfs.cli._output import add_output_options, announce, require_free
@@ -27,7 +27,7 @@ def run(options: argparse.Namespace) -> None:
         model = mlfs.train(data, selector)
     else:
         model = load_fitted(options)
-        data = read_data(options, like=model)
+        data = read_for_model(options, model)
     reduced = mlfs.transform(data, model)
     mlfs.write(reduced, options.output, **writing(options))
     announce(options, reduced)

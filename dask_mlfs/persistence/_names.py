@@ -8,7 +8,8 @@ import numpy as np
 
 from dask_mlfs._blocks.names import as_array
 from dask_mlfs._blocks.steps import space_of, steps_of
-from dask_mlfs.io._label_names import name_labels
+from dask_mlfs.io._label_names import name_labels, read_label_names
+from dask_mlfs.io._storage import Location, StorageOptions
 
 
 def name_columns(
@@ -39,6 +40,10 @@ def _names(names: Any, count: int, what: str) -> np.ndarray:
     return as_array(list(names))
 
 
-def rename_labels(model: Any, names: Mapping[str, str]) -> None:
+def rename_labels(
+    model: Any, names: Location | Mapping[str, str], *, storage_options: StorageOptions = None
+) -> None:
     """Give a fitted model's labels other `names`, in place. Those that have none keep their own."""
-    name_columns(model, None, name_labels(space_of(model).label_names, names))
+    labels = space_of(model).label_names
+    names = read_label_names(names, labels, may_be_named=True, storage_options=storage_options)
+    name_columns(model, None, name_labels(labels, names))

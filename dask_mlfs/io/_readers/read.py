@@ -107,7 +107,7 @@ def read(
         Bytes of text to a chunk of rows: by default 4 MiB.
     label_names : str, path or dict, optional
         Readable names for labels that are ids: a mapping, or CSV or TSV with an id and a name in
-        each row.
+        each row, in either order.
     storage_options : dict, optional
         For fsspec's driver of a URL, such as credentials. If the source, `labels` and `label_names`
         have several protocols, put each one's options under its name: ``{"s3": {"anon": True}}``.
@@ -143,6 +143,8 @@ def read(
         raise ValueError("labels=True names no column; leave it out to have the labels found")
     if decimal not in (None, ".", ","):
         raise ValueError(f"decimal must be '.' or ',', not {decimal!r}")
+    # A model would keep its ids, and match no name. Whoever gives its space renames it afterwards.
+    names_like = isinstance(like, ModelSpace)
     like = space_of(like) if hasattr(like, "fit") else like
     options = options._replace(
         labels=None if labels is False else labels,
@@ -152,20 +154,40 @@ def read(
         block_size=parse_bytes(block_size or _BLOCK_SIZE),
     )
     options = _with_usual_columns(options, like) if like else options
+    corpus, indexed = None, False
     if frames.is_frame(source):
-        data, name, indexed = frames.read(source, options), frames.NAME, False
+        data, name = frames.read(source, options), frames.NAME
     else:
         locations = [source] if isinstance(source, str | os.PathLike) else list(source)
         if not locations or not isinstance(locations[0], str | os.PathLike):
             raise ValueError("source must be a frame, or at least one file")
         name = os.fspath(locations[0])
         storage_options = options_by_protocol(storage_options, [*locations, labels, label_names])
-        data, indexed = _read_files(locations, options, format, encoding, storage_options)
+        if corpus := _read_corpus(locations, storage_options):
+            data = corpus
+        else:
+            data, indexed = _read_files(locations, options, format, encoding, storage_options)
     if labels is False or not data.label_names:
         data = _without_labels(data, name)
-    if label_names is not None:
-        data = _renamed(data, read_label_names(label_names, storage_options=storage_options))
+    if label_names is not None and data.label_names:
+        names = read_label_names(
+            label_names,
+            data.label_names,
+            may_be_named=bool(corpus),
+            storage_options=storage_options,
+        )
+        data = _renamed(data, names)
+        if names_like:
+            like = like._replace(label_names=name_labels(like.label_names, names))
     return data if like is None else align(data, like, name, indexed, fill_absent)
+
+
+def _read_corpus(locations: list[Location], storage_options: StorageOptions) -> Dataset | None:
+    prepared = (read_prepared(location, storage_options) for location in locations)
+    corpus = next(filter(None, prepared), None)
+    if corpus and len(locations) > 1:
+        raise ValueError("a prepared corpus is read alone; prepare the sources together")
+    return corpus
 
 
 def _read_files(
@@ -176,11 +198,6 @@ def _read_files(
     storage_options: StorageOptions,
 ) -> tuple[Dataset, bool]:
     """With whether the format has numbers for names."""
-    prepared = (read_prepared(location, storage_options) for location in locations)
-    if corpus := next(filter(None, prepared), None):
-        if len(locations) > 1:
-            raise ValueError("a prepared corpus is read alone; prepare the sources together")
-        return corpus, False
     like, text_columns = options.like, None
     if (
         isinstance(like, ModelSpace)
