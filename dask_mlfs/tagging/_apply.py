@@ -10,8 +10,9 @@ import dask.array as da
 
 from dask_mlfs._blocks.inputs import deliver_rows, open_documents
 from dask_mlfs._blocks.steps import space_of, steps_of
-from dask_mlfs.io import Dataset
+from dask_mlfs.io import Dataset, read
 from dask_mlfs.io._align import align_features
+from dask_mlfs.io._readers.tables.frames import is_frame
 from dask_mlfs.selection import Selector
 from dask_mlfs.tagging._derive import reduce
 from dask_mlfs.tagging._fit import UnitRows
@@ -40,10 +41,13 @@ def transform(data: Dataset, model: Any) -> Dataset:
     return data
 
 
-def as_dataset(data: Any) -> Dataset:
-    """A `Dataset` as it is, or one with no labels of a document or of many, in any container."""
+def as_dataset(data: Any, model: Any) -> Dataset:
+    """A `Dataset` as it is, or one with no labels of a frame, a document, or many documents."""
     if isinstance(data, Dataset):
         return data
+    is_series = getattr(data, "ndim", None) == 1  # Dask's has `columns` too.
+    if is_frame(data) and not is_series:
+        return read(data, like=model, labels=False)
     texts = open_documents([data] if isinstance(data, str) else data)
     X = deliver_rows(texts.chunks, texts, lazily=True)
     return Dataset(X, da.empty((0, 0)), [], [])

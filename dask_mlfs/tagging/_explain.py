@@ -38,7 +38,8 @@ def explain(data: Any, model: Any, *, top: int | None = None) -> "Explanation":
 
     Parameters
     ----------
-    data : str, list of str, or Dataset
+    data : str, list of str, frame, or Dataset
+        As for `tag`.
     model : a fitted tagger that ends in a `LinearClassifier`
     top : int, optional
         Explain each row's this many best labels, in place of its tags.
@@ -61,7 +62,7 @@ def explain(data: Any, model: Any, *, top: int | None = None) -> "Explanation":
     """
     from dask_mlfs.tagging._explanation import Explanation
 
-    view, data = LinearView.of(model), as_dataset(data)
+    view, data = LinearView.of(model), as_dataset(data, model)
     if not view.classifier.multilabel_ and len(view.classifier.classes_) == 2:
         raise ValueError("Two classes share one margin. Fit the model on a column of 0 and 1.")
     tagger = view.classifier._tagger(None if top is None else check_count(top, "top"))

@@ -26,8 +26,9 @@ def tag(
 
     Parameters
     ----------
-    data : str, list or series of str, or Dataset
-        A dataset is best read with ``like=model``, and needs no labels.
+    data : str, list or series of str, frame, or Dataset
+        A frame of pandas, Polars or Dask is read with ``like=model``, as a dataset best is.
+        Neither needs labels.
     model : a fitted classifier, or a pipeline that ends in one
     top : int, optional
         Give each row this many labels, in place of those that pass their thresholds.
@@ -54,7 +55,7 @@ def tag(
             f"The model ends in {type(classifier).__name__}, which is no dask-mlfs classifier. "
             "Make one that predicts with train, or apply this one with transform."
         )
-    data = as_dataset(data)
+    data = as_dataset(data, model)
     X = transform(data, model).X
     X = X.compute_chunk_sizes() if np.isnan(X.shape[0]) else X
     tagger = classifier._tagger(None if top is None else check_count(top, "top"))
