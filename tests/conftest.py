@@ -57,4 +57,4 @@ def no_compute():
 @pytest.fixture
 def small_memory(monkeypatch):
     """Plans as for a machine with 100 kB, so that small data needs tiles, batches and sweeps."""
-    monkeypatch.setattr("distributed.system.MEMORY_LIMIT", 100_000)
+    monkeypatch.setattr("dask_mlfs._blocks.run.memory_limit", lambda: 100_000)

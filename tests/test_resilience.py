@@ -86,7 +86,7 @@ def test_wide_tables_take_few_reads_and_change_nothing(monkeypatch):
         Counter(),
     )
     expected = selector.fit(X, Y).scores_
-    monkeypatch.setattr("distributed.system.MEMORY_LIMIT", 6_000_000)
+    monkeypatch.setattr("dask_mlfs._blocks.run.memory_limit", lambda: 6_000_000)
     with dask.config.set(num_workers=2):
         selector.fit(chunked(X, [500] * 6, reads=reads), Y)
     assert_array_equal(selector.scores_, expected)

@@ -71,3 +71,12 @@ def graph_of(values: Iterable[Lazy]) -> dict[Key, Any]:
             graph.update(value.tasks)
             pending.extend(value.inputs)
     return graph
+
+
+def evaluate(values: Sequence[Lazy], done: dict[Key, Any]) -> list[Any]:
+    """Run what `call` and `share` made, with no scheduler. It holds every result in `done`."""
+    for value in values:
+        if value.key not in done:
+            evaluate(value.inputs, done)
+            done[value.key] = value.tasks[value.key](done)
+    return [done[value.key] for value in values]

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -14,7 +15,7 @@ from dask_mlfs._blocks.chunks import Chunks, Reduction, listed, map_chunks, map_
 from dask_mlfs._blocks.containers import join_columns, restore, to_plain
 from dask_mlfs._blocks.graph import Lazy, call, share
 from dask_mlfs._blocks.names import Names, as_array, named, names_of
-from dask_mlfs._blocks.run import capacity, compute, persist
+from dask_mlfs._blocks.run import capacity, compute, persist, unscheduled
 from dask_mlfs._blocks.shuffles import repeatable_shuffles, require_repeatable
 from dask_mlfs._core.arrays.cleaning import (
     LISTS,
@@ -51,6 +52,11 @@ class Source(NamedTuple):
         """The number of columns, or None if it is 1-D."""
         return self.empty.shape[1] if self.empty.ndim == 2 else None
 
+    @property
+    def is_small(self) -> bool:
+        """Whether it is in memory, and too little to cut."""
+        return not self.lazy and len(self.chunks.parts) == 1
+
 
 class LabelSource(NamedTuple):
     """Y as int8 CSR chunks."""
@@ -63,6 +69,7 @@ class LabelSource(NamedTuple):
     dtype: np.dtype[Any]
     """A type for predictions that matches Y's."""
     read_from: Sequence[str] | None = None
+    is_small: bool = False
 
 
 def open_rows(data: Any) -> Source:
@@ -75,12 +82,12 @@ def open_rows(data: Any) -> Source:
     if data.ndim > 2:
         raise ValueError(f"Expected a 1-D or 2-D array, got one of shape {data.shape}.")
     # Optimising X and Y apart would fuse a read that they share into each of them.
-    with repeatable_shuffles():
+    is_array = hasattr(data, "chunks")
+    with nullcontext() if is_array else repeatable_shuffles():
         delayed = np.array(data.to_delayed(optimize_graph=False), dtype=object)
     graph = dict(delayed.flat[0].dask)
     rows = delayed.reshape(len(delayed), -1)
     parts = [call(join_columns, [Lazy(piece.key, graph) for piece in row]) for row in rows]
-    is_array = hasattr(data, "chunks")
     known = is_array and not np.isnan(data.chunks[0]).any()
     width = None if data.ndim == 1 else data.shape[1] if is_array else len(data.columns)
     if width is not None and np.isnan(width):
@@ -143,15 +150,16 @@ def open_labels(Y: Any, known: Array | None = None) -> LabelSource:
 
         source = open_rows(column_or_1d(column, warn=True))
     if source.width is None:
-        return _open_classes(source.chunks, source.empty.dtype, known)
+        with unscheduled(source.is_small):
+            labels = _open_classes(source.chunks, source.empty.dtype, known)
+        return labels._replace(is_small=source.is_small)
     if not 1 <= source.width <= MAX_LABELS:
         raise ValueError(f"Y has {source.width:,} labels, and needs from 1 to {MAX_LABELS:,}.")
     names = getattr(Y, "columns", source.names.columns)
     names = [f"y{label}" for label in range(source.width)] if names is None else names
     dtype = source.empty.dtype if source.empty.dtype.kind in "biuf" else np.dtype(np.int8)
-    return LabelSource(
-        _checked(clean_labels, source), as_array(list(names)), None, dtype, source.names.read_from
-    )
+    chunks, read_from = _checked(clean_labels, source), source.names.read_from
+    return LabelSource(chunks, as_array(list(names)), None, dtype, read_from, source.is_small)
 
 
 def as_indicators(Y: Any) -> Any:
@@ -225,8 +233,11 @@ def deliver_rows(chunks: Chunks, source: Source, lazily: bool = False) -> Any:
 
 def _checked(clean: Callable[..., Matrix], source: Source) -> Chunks:
     chunks = map_chunks(clean, source.chunks, source.chunks.positions())
-    # What is in memory already is checked, and sent to a cluster, once for all passes.
-    return chunks if source.lazy else chunks._replace(parts=persist(chunks.parts, "checking"))
+    if source.lazy:
+        return chunks
+    # What is in memory already is checked, and if large sent to a cluster, once for all passes.
+    with unscheduled(source.is_small):
+        return chunks._replace(parts=persist(chunks.parts, "checking"))
 
 
 def _cut(whole: Matrix) -> Chunks:
@@ -236,7 +247,9 @@ def _cut(whole: Matrix) -> Chunks:
         size += sum(len(each) for each in documents_of(whole).flat if isinstance(each, str))
     threads = capacity().threads if size > _LEAST_CHUNK_VALUES else 1
     count = min(-(-size // (_CHUNK_VALUES * threads)) * threads, size // _LEAST_CHUNK_VALUES)
-    bounds = np.linspace(0, whole.shape[0], max(count, 1) + 1).astype(int).tolist()
+    if count <= 1:
+        return Chunks([share(whole)], [whole.shape[0]])
+    bounds = np.linspace(0, whole.shape[0], count + 1).astype(int).tolist()
     parts = [share(slice_rows(whole, start, stop)) for start, stop in pairwise(bounds)]
     return Chunks(parts, np.diff(bounds).tolist())
 

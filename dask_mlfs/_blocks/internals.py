@@ -1,16 +1,42 @@
 """All that we use of Dask without its promise to keep it. Each has a test of its own."""
 
+import sys
 from collections.abc import Callable, Iterable
+from functools import cache
+from importlib import util
+from pathlib import Path
+from runpy import run_path
 from typing import Any
 
-from dask.base import get_scheduler
+import dask
+from dask.base import get_scheduler, named_schedulers
 from dask.typing import Key
 
 
 def client_of_scheduler() -> Any:
     """The client that the ambient scheduler belongs to, or None. It need not be the default one."""
+    if "distributed" not in sys.modules:  # Dask would import it, only to find no client.
+        return None
     owner = getattr(get_scheduler(), "__self__", None)
     return owner if hasattr(owner, "scheduler_info") else None
+
+
+def local_scheduler() -> Any:
+    """The ambient scheduler's `get`, where there is no client. It does not import `distributed`."""
+    chosen = dask.config.get("scheduler", None) or "threads"
+    known = named_schedulers.get(chosen) if isinstance(chosen, str) else None
+    return known or get_scheduler()
+
+
+@cache
+def memory_limit() -> int:
+    """Dask's figure for this process, which knows of containers' limits.
+
+    Its module is run alone, because importing all of `distributed` would slow every start.
+    """
+    package = util.find_spec("distributed")
+    assert package is not None
+    return int(run_path(str(Path(str(package.origin)).with_name("system.py")))["MEMORY_LIMIT"])
 
 
 def follow_tasks(client: Any, futures: list[Any], update: Callable[[int, int], None]) -> None:

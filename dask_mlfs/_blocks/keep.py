@@ -3,8 +3,9 @@
 import pickle
 import tempfile
 import weakref
-from collections.abc import Iterable, Sequence
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -62,16 +63,14 @@ def keep(values: Iterable[Lazy], title: str) -> list[Lazy]:
     """
     resources = capacity()
     budget = min(_MOST_IN_MEMORY, resources.threads * resources.memory // 32)
-    pending = iter(values)
+    waves = _waves(values, 4 * resources.threads)
     kept: list[Lazy] = []
-    while budget > 0 and (wave := list(islice(pending, 4 * resources.threads))):
+    while budget > 0 and (wave := next(waves, None)):
         kept += persist(wave, title)
         budget -= sum(compute([call(size_of, value) for value in kept[-len(wave) :]], title))
 
     spool, is_shared = None, False
-    while wave := list(
-        islice(pending, None if isinstance(values, Sequence) else 4 * resources.threads)
-    ):
+    while wave := list(chain(*waves)) if isinstance(values, Sequence) else next(waves, None):
         if not spool:
             spool = _Spool()
             is_shared = workers_see(spool.folder)
@@ -92,6 +91,24 @@ def keep(values: Iterable[Lazy], title: str) -> list[Lazy]:
                 "(DASK_TEMPORARY_DIRECTORY) to shared storage."
             )
     return kept
+
+
+def _waves(values: Iterable[Lazy], size: int) -> Iterator[list[Lazy]]:
+    """The next wave of a stream is read while this one is computed."""
+    pending = iter(values)
+
+    def draw() -> list[Lazy]:
+        return list(islice(pending, size))
+
+    if isinstance(values, Sequence):
+        yield from iter(draw, [])
+        return
+    with ThreadPoolExecutor(1) as reader:
+        wave = draw()
+        while wave:
+            following = reader.submit(draw)
+            yield wave
+            wave = following.result()
 
 
 def keep_collection(data: Any) -> Any:

@@ -16,6 +16,8 @@ class Names(NamedTuple):
     columns: Sequence[str] | np.ndarray | None = None
     read_from: Sequence[str] | None = None
     """The columns of a table that held the text, or that listed the labels."""
+    beside_terms: Sequence[str] = ()
+    """If the last features are not terms, the column of the table that each was made from."""
 
 
 def named(array: Any, names: Names) -> Any:

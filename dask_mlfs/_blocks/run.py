@@ -3,8 +3,8 @@
 import os
 import sys
 import threading
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from itertools import islice
 from pathlib import Path
@@ -14,14 +14,13 @@ import dask
 import dask.local
 import dask.threaded
 import scipy.linalg  # noqa: F401  Loads its own BLAS, so that the limit below finds it.
-from dask.base import get_scheduler
 from dask.system import CPU_COUNT
 from dask.utils import format_bytes
 from threadpoolctl import ThreadpoolController
 
 from dask_mlfs._blocks import progress
-from dask_mlfs._blocks.graph import Lazy, graph_of, share
-from dask_mlfs._blocks.internals import client_of_scheduler
+from dask_mlfs._blocks.graph import Lazy, evaluate, graph_of, share
+from dask_mlfs._blocks.internals import client_of_scheduler, local_scheduler, memory_limit
 from dask_mlfs._blocks.packages import require_packages
 
 _PLANNED_SHARE = 0.45
@@ -60,6 +59,17 @@ class _OneBlasThread:
 
 _one_blas_thread = _OneBlasThread()
 _submitting = ContextVar("submitting", default=False)
+_unscheduled = ContextVar("unscheduled", default=False)
+
+
+@contextmanager
+def unscheduled(is_small: bool) -> Iterator[None]:
+    """Run work that `is_small` in this thread, where it ends before a scheduler could start it."""
+    token = _unscheduled.set(is_small)
+    try:
+        yield
+    finally:
+        _unscheduled.reset(token)
 
 
 def compute(values: Sequence[Lazy], title: str, here: bool = False) -> list[Any]:
@@ -67,6 +77,9 @@ def compute(values: Sequence[Lazy], title: str, here: bool = False) -> list[Any]
 
     `here` keeps work on large arrays that this process holds off a cluster.
     """
+    if _unscheduled.get():
+        with unscheduled(False):  # A user's scorer may have large work of its own.
+            return evaluate(values, {})
     client = ambient_client()
     if client and not here:
         return client.gather(_submit(client, values, title))
@@ -101,13 +114,13 @@ def capacity(here: bool = False) -> Capacity:
         if workers:
             memory = min(_usable_memory(w) // w["nthreads"] for w in workers)
             return Capacity(sum(w["nthreads"] for w in workers), memory)
-    threads = dask.config.get("num_workers", None) or CPU_COUNT
-    return Capacity(threads, _local_memory() // threads)
+    threads = 1 if _unscheduled.get() else dask.config.get("num_workers", None) or CPU_COUNT
+    return Capacity(threads, memory_limit() // threads)
 
 
 def require_memory(nbytes: float, what: str, advice: str, on_workers: bool = False) -> None:
     """Refuse early what this process, or else each worker too, would have to hold and cannot."""
-    limits = {"this process has": _local_memory()}
+    limits = {"this process has": memory_limit()}
     if on_workers and ambient_client():
         limits["a worker's thread has"] = capacity().memory
     for holder, limit in limits.items():
@@ -118,7 +131,7 @@ def require_memory(nbytes: float, what: str, advice: str, on_workers: bool = Fal
 
 def ambient_client() -> Any:
     """The client of the ambient scheduler, if that has workers of its own."""
-    return None if _is_in_task() else client_of_scheduler()
+    return None if _unscheduled.get() or _is_in_task() else client_of_scheduler()
 
 
 def is_submitting() -> bool:
@@ -134,21 +147,15 @@ def workers_see(path: Path) -> bool:
 
 def _usable_memory(worker: dict[str, Any]) -> int:
     """Its limit, or less if its libraries and their caches leave a plan too little of that."""
-    limit, metrics = worker["memory_limit"] or _local_memory(), worker["metrics"]
+    limit, metrics = worker["memory_limit"] or memory_limit(), worker["metrics"]
     unmanaged = metrics["memory"] - metrics["managed_bytes"]
     free = _PAUSING_SHARE * limit - unmanaged
     return int(min(max(free / _PLANNED_SHARE, limit / 3), limit))
 
 
-def _local_memory() -> int:
-    from distributed.system import MEMORY_LIMIT  # It knows of containers' limits.
-
-    return MEMORY_LIMIT
-
-
 def _local_scheduler() -> Any:
     # A fit inside a cluster's task, as in a grid search, would wait for threads that all wait too.
-    return dask.local.get_sync if _is_in_task() else get_scheduler() or dask.threaded.get
+    return dask.local.get_sync if _is_in_task() else local_scheduler()
 
 
 def _is_in_task() -> bool:

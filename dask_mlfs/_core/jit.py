@@ -1,5 +1,6 @@
 """The one way that loops are compiled."""
 
+import logging
 import re
 import sys
 import zlib
@@ -9,8 +10,29 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class _Announcer(event.Listener):
+    """Says once why a run is slow. Numba calls it only for what its cache lacks."""
+
+    has_spoken = False
+
+    def on_start(self, compiling: event.Event) -> None:
+        is_ours = compiling.data["dispatcher"].py_func.__module__.startswith("dask_mlfs.")
+        if is_ours and not self.has_spoken:
+            self.has_spoken = True
+            logging.getLogger("dask_mlfs").warning(
+                "Compiling dask-mlfs for this machine. Later runs of this kind start at once."
+            )
+
+    def on_end(self, _: event.Event) -> None:
+        """Nothing more needs saying."""
+
+
+event.register("numba:compile", _Announcer())
 
 
 def kernel(function: Function) -> Function:

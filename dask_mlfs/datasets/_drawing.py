@@ -62,18 +62,17 @@ def draw_terms(labels: Urn, terms: Urn, signal: Signal, rows: range) -> csr_arra
     return csr_array((data, indices, indptr), shape=(len(rows), len(terms.keep)))
 
 
-@kernel
-def _alias_table(mass: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _alias_table(weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Vose's method: top up each slot that holds less than 1 from one that holds more."""
-    alias = np.arange(len(mass), dtype=np.int32)
-    light, heavy = list(np.flatnonzero(mass < 1)), list(np.flatnonzero(mass >= 1))
+    mass, alias = weights.tolist(), list(range(len(weights)))
+    light, heavy = np.flatnonzero(weights < 1).tolist(), np.flatnonzero(weights >= 1).tolist()
     while light and heavy:
         slot, donor = light.pop(), heavy[-1]
         alias[slot] = donor
         mass[donor] -= 1 - mass[slot]
         if mass[donor] < 1:
             light.append(heavy.pop())
-    return mass.astype(np.float32), alias
+    return np.array(mass, np.float32), np.array(alias, np.int32)
 
 
 @kernel

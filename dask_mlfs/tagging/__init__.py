@@ -1,22 +1,5 @@
 """Whole models on whole data sets, with the names of features and labels kept in step."""
 
-from dask_mlfs.tagging._apply import transform
-from dask_mlfs.tagging._defaults import make_vectorizer
-from dask_mlfs.tagging._derive import reduce, vectorize
-from dask_mlfs.tagging._explain import explain
-from dask_mlfs.tagging._keywords import keywords
-from dask_mlfs.tagging._summary import describe_model
-from dask_mlfs.tagging._tag import tag
-from dask_mlfs.tagging._train import train
+import lazy_loader
 
-__all__ = [
-    "describe_model",
-    "explain",
-    "keywords",
-    "make_vectorizer",
-    "reduce",
-    "tag",
-    "train",
-    "transform",
-    "vectorize",
-]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -8,7 +8,7 @@ import numba
 import numpy as np
 import pandas as pd
 import pytest
-from distributed import Client, LocalCluster
+from distributed import Client, LocalCluster, system
 
 from dask_mlfs._blocks import internals
 from dask_mlfs._core import prefetch
@@ -19,6 +19,10 @@ def test_the_client_of_the_scheduler_need_not_be_the_default(cluster):
         assert internals.client_of_scheduler() is None
         with dask.config.set(scheduler=client):
             assert internals.client_of_scheduler() is client
+
+
+def test_the_memory_limit_is_that_of_dask():
+    assert internals.memory_limit() == system.MEMORY_LIMIT
 
 
 def test_progress_counts_the_tasks_behind_a_result(client, capsys):

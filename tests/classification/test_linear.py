@@ -79,7 +79,7 @@ def test_the_model_does_not_depend_on_the_machine(terms, small_shards, monkeypat
     monkeypatch.setattr(svm, "_CHEAP_WORK", 0)
     X, Y, test, _ = terms
     expected = mlfs.LinearClassifier().fit(X, Y)
-    monkeypatch.setattr("distributed.system.MEMORY_LIMIT", 600_000)
+    monkeypatch.setattr("dask_mlfs._blocks.run.memory_limit", lambda: 600_000)
     with dask.config.set(num_workers=5):
         model = mlfs.LinearClassifier().fit(chunked(X, [200] * 11 + [800]), Y)
     assert_allclose(model.predict_proba(test), expected.predict_proba(test), atol=1e-9)

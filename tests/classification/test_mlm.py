@@ -42,7 +42,7 @@ def test_fewer_references(selection, client):
 
 def test_tiles_and_sweeps_change_nothing(monkeypatch):
     X, Y = make()
-    monkeypatch.setattr("distributed.system.MEMORY_LIMIT", 500_000)
+    monkeypatch.setattr("dask_mlfs._blocks.run.memory_limit", lambda: 500_000)
     assert_as_direct(mlfs.MLMLMClassifier().fit(X, Y), DirectMLM().fit(X, Y), X)
 
 

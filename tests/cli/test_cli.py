@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 
@@ -27,6 +28,31 @@ def test_help_imports_nothing_heavy():
     result = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "numpy" not in result.stderr
     assert all(method in result.stdout for method in METHODS)
+
+
+def test_a_run_on_threads_does_not_import_distributed(tmp_path):
+    table, model = tmp_path / "table.csv", tmp_path / "model"
+    table.write_text("text,labels\n" + "oil rose,fuel\nwheat fell,grain\n" * 5)
+    commands = [["train", table, "-o", model], ["predict", model, table], ["select", "demo"]]
+    script = f"""
+import sys
+from dask_mlfs.cli import main
+assert not any(map(main, {[list(map(str, each)) for each in commands]}))
+assert "distributed" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", script], capture_output=True, check=True)
+
+
+@pytest.mark.slow
+def test_compiling_is_announced_on_the_first_run_alone(tmp_path):
+    script = "from dask_mlfs._core.arrays.hashing import hash_positions; hash_positions(0, 3, 0)"
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    first, second = (
+        subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True).stderr
+        for _ in range(2)
+    )
+    assert first.count(b"Compiling dask-mlfs") == 1
+    assert second == b""
 
 
 def test_select_gives_what_python_gives(run):

@@ -267,7 +267,7 @@ def test_samples_do_not_follow_the_machine(model, monkeypatch):
     data = mlfs.datasets.make_matrix(600, 100, 3)
     X, Y = data.X.compute(), data.Y.compute()
     expected = model.fit(X, Y).predict_proba(X)
-    monkeypatch.setattr("distributed.system.MEMORY_LIMIT", 6_000_000)
+    monkeypatch.setattr("dask_mlfs._blocks.run.memory_limit", lambda: 6_000_000)
     assert model.fit(X, Y).predict_proba(X) == pytest.approx(expected, abs=1e-6)
 
 

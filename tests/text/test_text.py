@@ -156,7 +156,7 @@ def test_a_vocabulary_in_buckets_and_slices_gives_the_same_terms(weighting, monk
     texts = mlfs.datasets.make_text(300, chunk_rows=30).X
     vectorizer = mlfs.TextVectorizer(ngram_range=(1, 2), min_df=2, weighting=weighting)
     expected, terms = vectorizer.fit_transform(texts).compute(), vectorizer.terms_
-    monkeypatch.setattr("distributed.system.MEMORY_LIMIT", 100_000)
+    monkeypatch.setattr("dask_mlfs._blocks.run.memory_limit", lambda: 100_000)
     monkeypatch.setattr("dask_mlfs._passes.vocabulary.SLICE_TERMS", 500)
     found = vectorizer.fit_transform(texts).compute()
     assert vectorizer.terms_.tolist() == terms.tolist()

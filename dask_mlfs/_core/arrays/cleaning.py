@@ -37,8 +37,12 @@ def clean_features(X: Matrix, position: ChunkPosition) -> Matrix:
     values = X.data if issparse(X) else X
     if values.dtype.kind != "f" or not values.size:
         return X
-    if not -LARGEST_VALUE <= float(values.min()) <= float(values.max()) <= LARGEST_VALUE:
-        value, where = _first(X, ~(np.abs(values, dtype=np.float64) <= LARGEST_VALUE), position)
+    flat = values.ravel("K")
+    with np.errstate(all="ignore"):
+        if float(flat @ flat) <= LARGEST_VALUE**2:  # One quick read clears nearly all data.
+            return X
+    if (wrong := ~(np.abs(values, dtype=np.float64) <= LARGEST_VALUE)).any():
+        value, where = _first(X, wrong, position)
         found = "NaN" if np.isnan(value) else "infinity" if np.isinf(value) else value
         raise ValueError(
             f"X contains {found} at {where}. Features must be finite and within "

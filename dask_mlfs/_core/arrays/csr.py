@@ -1,6 +1,8 @@
 """The two kinds of chunk, dense and CSR, and the bare form in which kernels take CSR."""
 
 from collections.abc import Sequence
+from copy import copy
+from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -13,6 +15,8 @@ Array: TypeAlias = NDArray[Any]
 Matrix: TypeAlias = Any
 """A NumPy array or a `csr_array`. A CSR chunk has no zeros or repeats, but may be unsorted."""
 
+_MANY_VALUES = 2**14
+
 
 class Rows(NamedTuple):
     """A CSR matrix for kernels. Unsigned indices spare every lookup Numba's test for negatives."""
@@ -24,21 +28,30 @@ class Rows(NamedTuple):
 
 def rows_of(matrix: csr_array) -> Rows:
     """View `matrix` in one set of types, so that kernels compile once for each type of value."""
-    data = matrix.data.view(np.uint8) if matrix.dtype == bool else matrix.data
     indices = matrix.indices.astype(np.int32, copy=False).view(np.uint32)
-    views = [
-        np.ascontiguousarray(a).view() for a in (matrix.indptr.astype(np.uint64), indices, data)
-    ]
-    for view in views:
-        view.flags.writeable = False
-    return Rows(*views)
+    return Rows(*map(for_kernels, (matrix.indptr.astype(np.uint64), indices, matrix.data)))
+
+
+def for_kernels(array: Array) -> Array:
+    """A view that is contiguous and read-only, so that kernels compile for that kind alone."""
+    view = np.ascontiguousarray(array).view(np.uint8 if array.dtype == bool else array.dtype)
+    view.setflags(write=False)
+    return view
 
 
 def wrap_csr(data: Array, indices: Array, indptr: Array, width: int) -> csr_array:
     """Wrap arrays as they are. SciPy's constructor would copy any small view of a large array."""
-    matrix = csr_array((len(indptr) - 1, width), dtype=data.dtype)
+    matrix = copy(_blank(len(indptr) - 1, width))
     matrix.data, matrix.indices = data, indices
     matrix.indptr = indptr.astype(indices.dtype, copy=False)
+    return matrix
+
+
+@lru_cache(maxsize=1024)
+def _blank(n_rows: int, width: int) -> csr_array:
+    """A shape with no arrays. Making one takes longer than most steps on a single document."""
+    matrix = csr_array((n_rows, width))
+    del matrix.indptr
     return matrix
 
 
@@ -77,9 +90,14 @@ def to_dense(matrix: Matrix) -> Array:
     return matrix.toarray() if issparse(matrix) else matrix
 
 
+def row_sizes(matrix: csr_array) -> Array:
+    """How many values each row stores."""
+    return matrix.indptr[1:] - matrix.indptr[:-1]
+
+
 def row_ids(matrix: csr_array) -> Array:
     """The row of each stored value."""
-    return np.repeat(np.arange(matrix.shape[0], dtype=np.int32), np.diff(matrix.indptr))
+    return np.arange(matrix.shape[0], dtype=np.int32).repeat(row_sizes(matrix))
 
 
 def take_columns(matrix: csr_array, columns: Array) -> csr_array:
@@ -96,6 +114,8 @@ def renumber_columns(matrix: csr_array, position: Array, width: int) -> csr_arra
     for array in (data, indices):
         array.resize(indptr[-1], refcheck=False)
     taken = wrap_csr(data, indices, indptr, width)
+    if taken.nnz > max(_MANY_VALUES, width) and not taken.has_sorted_indices:
+        return taken.tocsc().tocsr()  # Two counting sorts beat a comparison sort of each row.
     taken.sort_indices()
     return taken
 

@@ -6,14 +6,16 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
-import polars as pl
 import pyarrow as pa
 
 from dask_mlfs.io._atomic import whole_or_nothing
 from dask_mlfs.io._files import plain_name
 from dask_mlfs.io._storage import Location, StorageOptions
+
+if TYPE_CHECKING:
+    import polars as pl
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl")
 _FORMULA = r"^(\s*[=+@-]|[\t\r])"
@@ -79,6 +81,8 @@ def print_records(records: Iterable[Mapping[str, Any]], stream: IO[str], suffix:
 
 def print_batches(batches: pa.RecordBatchReader, stream: IO[str], suffix: str) -> None:
     """`write_batches` to an open stream, one batch at a time."""
+    import polars as pl
+
     frames = (pl.DataFrame(batch) for batch in batches if len(batch))
     if suffix == ".jsonl":
         stream.writelines(frame.write_ndjson() for frame in frames)
@@ -126,8 +130,10 @@ def _item(name: str) -> str:
     return '"' + name.replace('"', '""') + '"' if re.search(_NEEDS_QUOTES, name) else name
 
 
-def _cells(frame: pl.DataFrame) -> pl.DataFrame:
+def _cells(frame: "pl.DataFrame") -> "pl.DataFrame":
     """`_cell`, a column at a time."""
+    import polars as pl
+
     name = pl.element().cast(pl.String)
     quoted = pl.format('"{}"', name.str.replace_all('"', '""'))
     item = pl.when(name.str.contains(_NEEDS_QUOTES)).then(quoted).otherwise(name)

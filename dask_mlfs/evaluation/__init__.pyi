@@ -1,0 +1,13 @@
+from ._baselines import ALL as ALL
+from ._baselines import BASELINES as BASELINES
+from ._compare import compare as compare
+from ._comparison import Comparison as Comparison
+from ._comparison import Recommendation as Recommendation
+from ._describe import Description as Description
+from ._describe import describe as describe
+from ._evaluate import Evaluation as Evaluation
+from ._evaluate import evaluate as evaluate
+from ._measure import measure as measure
+from ._measures import Measures as Measures
+from ._split import MultilabelStratifiedKFold as MultilabelStratifiedKFold
+from ._split import train_test_split as train_test_split

@@ -1,0 +1,17 @@
+from ._atomic import whole_or_nothing as whole_or_nothing
+from ._dataset import Dataset as Dataset
+from ._errors import ReadError as ReadError
+from ._label_names import read_label_names as read_label_names
+from ._readers.read import read as read
+from ._storage import Location as Location
+from ._storage import StorageOptions as StorageOptions
+from ._storage import locate as locate
+from ._storage import options_by_protocol as options_by_protocol
+from ._writers.results import names_table as names_table
+from ._writers.results import print_batches as print_batches
+from ._writers.results import print_records as print_records
+from ._writers.results import table_suffix as table_suffix
+from ._writers.results import write_batches as write_batches
+from ._writers.results import write_records as write_records
+from ._writers.write import require_writable as require_writable
+from ._writers.write import write as write

@@ -1,0 +1,9 @@
+from ._apply import transform as transform
+from ._defaults import make_vectorizer as make_vectorizer
+from ._derive import reduce as reduce
+from ._derive import vectorize as vectorize
+from ._explain import explain as explain
+from ._keywords import keywords as keywords
+from ._summary import describe_model as describe_model
+from ._tag import tag as tag
+from ._train import train as train
