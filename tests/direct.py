@@ -115,7 +115,8 @@ def conditional(X, Y, weights, k):
     """Forward selection that refits a ridge regression for every candidate at every step."""
     X = X / np.sqrt((X**2).sum(axis=0) / np.maximum(np.count_nonzero(X, axis=0), 1) + 1e-300)
     X, Y = X - X.mean(axis=0), Y - Y.mean(axis=0)
-    Y = Y / (Y**2).sum(axis=0) ** 0.25
+    spreads = (Y**2).sum(axis=0)
+    Y = Y / np.maximum(spreads, sorted(spreads, reverse=True)[:100][-1]) ** 0.25
 
     def explained(columns):
         A = X[:, columns]

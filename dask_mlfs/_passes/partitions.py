@@ -37,13 +37,13 @@ def split(
     data = data.in_large_chunks()
     assert data.strata is not None
     partitions = data.strata.assign_partitions(n_partitions, seed).recut(data.lengths)
-    return [Partitioned(data.X, data.Y, partitions, n_partitions, data.chunk_bytes)]
+    return [Partitioned(data.values, data.Y, partitions, n_partitions, data.chunk_bytes)]
 
 
 def as_one(data: SurveyedData) -> Partitioned:
     """All the rows as one partition."""
     zeros = Chunks([call(np.zeros, length, np.int32) for length in data.lengths], data.lengths)
-    return Partitioned(data.X, data.Y, zeros, 1, data.chunk_bytes)
+    return Partitioned(data.values, data.Y, zeros, 1, data.chunk_bytes)
 
 
 def gather(data: Chunks, rows: Chunks | None) -> Lazy:
@@ -111,4 +111,4 @@ def _take_both(
 ) -> tuple[Matrix, Matrix]:
     rows = np.arange(len(partitions)) if sample is None else sample
     own = rows[partitions[rows] == partition]
-    return X[own], Y[own]
+    return to_csr(X[own]), Y[own]

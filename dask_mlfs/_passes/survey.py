@@ -4,7 +4,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, issparse
 
 from dask_mlfs._blocks.chunks import (
     Chunks,
@@ -20,9 +20,10 @@ from dask_mlfs._blocks.inputs import LabelSource, Source, require_same_rows
 from dask_mlfs._blocks.run import capacity, compute
 from dask_mlfs._blocks.tiles import pack, tile_budget
 from dask_mlfs._core.arrays.columns import Columns, describe_columns, join_columns, merge_columns
-from dask_mlfs._core.arrays.csr import Array, renumber_columns, take_columns, to_csr
+from dask_mlfs._core.arrays.csr import Array, Matrix, renumber_columns, take_columns, to_csr
 from dask_mlfs._core.arrays.distinct import Distinct, distinct_rows, merge_distinct
 from dask_mlfs._core.arrays.levels import QUANTILE_SAMPLE, Levels, find_levels, unbinned
+from dask_mlfs._core.arrays.products import DENSE_SHARE
 from dask_mlfs._core.arrays.strata import (
     StrataOrder,
     assign_partitions,
@@ -51,9 +52,10 @@ class Strata(NamedTuple):
 
 
 class SurveyedData(NamedTuple):
-    """X and Y as aligned CSR chunks of known lengths, and what the first read found."""
+    """X and Y as aligned chunks of known lengths, and what the first read found."""
 
-    X: Chunks
+    values: Chunks
+    """X, which is still dense if it was mostly filled and its values are only to be added up."""
     Y: Chunks
     lengths: list[int]
     chunk_bytes: list[int]
@@ -74,6 +76,12 @@ class SurveyedData(NamedTuple):
     """Whether the features are terms for a classifier, which too few hurt more than too many."""
     included: Array = np.empty(0, int)
     """The features that must be selected."""
+    is_dense: bool = False
+
+    @property
+    def X(self) -> Chunks:
+        """As CSR."""
+        return map_chunks(to_csr, self.values) if self.is_dense else self.values
 
     @property
     def n_rows(self) -> int:
@@ -89,7 +97,8 @@ class SurveyedData(NamedTuple):
         sample = self.sample._replace(rows=take_columns(self.sample.rows, features))
         share_kept = columns.present.sum() / max(self.columns.present.sum(), 1)
         return self._replace(
-            X=map_chunks(take_columns, self.X, share(features)),
+            values=map_chunks(take_columns, self.X, share(features)),
+            is_dense=False,
             chunk_bytes=[int(share_kept * nbytes) + 1 for nbytes in self.chunk_bytes],
             columns=columns,
             sample=sample,
@@ -107,7 +116,7 @@ class SurveyedData(NamedTuple):
         position = share(np.where(is_kept, np.arange(self.n_features, dtype=np.int32), -1))
         X = map_chunks(renumber_columns, self.X, position, self.n_features)
         levels = find_levels(columns, self.sample) if self.sample else unbinned(columns)
-        return self._replace(X=X, columns=columns, levels=levels, memo={})
+        return self._replace(values=X, is_dense=False, columns=columns, levels=levels, memo={})
 
     def with_labels(self, labels: Array) -> "SurveyedData":
         """The same rows with only some `labels`, which are ascending. It takes no read."""
@@ -125,9 +134,8 @@ class SurveyedData(NamedTuple):
             [sum(each[at] for at in run) for run in runs]
             for each in (self.lengths, self.chunk_bytes)
         )
-        return self._replace(
-            X=self.X.recut(lengths), Y=self.Y.recut(lengths), lengths=lengths, chunk_bytes=sizes
-        )
+        values, Y = self.values.recut(lengths), self.Y.recut(lengths)
+        return self._replace(values=values, Y=Y, lengths=lengths, chunk_bytes=sizes)
 
 
 def survey(
@@ -137,7 +145,8 @@ def survey(
 
     Scorers that only add up values need no feature to be binned, and so no sample.
     """
-    X = map_chunks(to_csr, features.chunks)
+    is_dense = not (bin_values or issparse(features.empty))
+    X = features.chunks if is_dense else map_chunks(to_csr, features.chunks)
     width = features.empty.shape[1]
     describing = Reduction(describe_columns, merge_columns)
     columns, *later = (
@@ -158,6 +167,8 @@ def survey(
     lengths = [length for length, _ in sizes]
     require_same_rows(lengths, label_lengths)
     Y = labels.chunks._replace(lengths=label_lengths)
+    if is_dense and described.present.mean() < DENSE_SHARE * described.n_rows:
+        X, is_dense = map_chunks(to_csr, X), False
     return SurveyedData(
         X._replace(lengths=lengths),
         Y.recut(lengths),
@@ -171,6 +182,7 @@ def survey(
         Strata(Y, *strata[0]) if stratify else None,
         features.lazy,
         memo={},
+        is_dense=is_dense,
     )
 
 
@@ -190,9 +202,10 @@ def survey_strata(Y: Chunks, positives: Lazy) -> Lazy:
     return call(lambda rarity, counts: (rarity, np.array(counts)), rarity, counts)
 
 
-def _size(X: csr_array) -> tuple[int, int]:
+def _size(X: Matrix) -> tuple[int, int]:
     """Its rows, and its bytes while it is counted: a value, an index and a slot for each entry."""
-    return X.shape[0], X.nnz * (X.dtype.itemsize + 8) + 32 * X.shape[0]
+    n_values = X.nnz if issparse(X) else X.size
+    return X.shape[0], n_values * (X.dtype.itemsize + 8) + 32 * X.shape[0]
 
 
 def _take_labels(Y: csr_array, labels: Array) -> csr_array:

@@ -24,6 +24,7 @@ from dask_mlfs._blocks.estimator import (
 )
 from dask_mlfs._blocks.graph import share
 from dask_mlfs._blocks.inputs import LabelSource, Source, deliver, open_labels
+from dask_mlfs._blocks.run import unscheduled
 from dask_mlfs._blocks.transformer import LazyTransformer
 from dask_mlfs._core.arrays.csr import Array, Matrix
 from dask_mlfs._core.selection.ranking import ranking
@@ -36,6 +37,7 @@ from dask_mlfs.selection._served import Served, served_labels
 if TYPE_CHECKING:
     import pandas as pd
 
+_SMALL_TABLE = 2**19
 _FEWEST_AUTOMATIC = 10
 USUAL_MOST = 1000
 """Past this many, only the evidence of rare features makes "auto" go on."""
@@ -62,8 +64,10 @@ class Selector(LazyTransformer, SelectorMixin, BaseEstimator):
         """
         features, constraints = self._open(X)
         labels = open_labels(y)
-        data = survey(features, labels, self._stratifies(), self._needs_bins())
-        self._fit_surveyed(data, labels, constraints, draw_seed(self.random_state))
+        # Partitions multiply the work, and threads can share them.
+        with unscheduled(is_small_table(features, labels) and not self._stratifies()):
+            data = survey(features, labels, self._stratifies(), self._needs_bins())
+            self._fit_surveyed(data, labels, constraints, draw_seed(self.random_state))
         return self
 
     def report(
@@ -119,7 +123,8 @@ class Selector(LazyTransformer, SelectorMixin, BaseEstimator):
         if hasattr(X, "columns"):  # Sparse columns stay a frame, since set_output refuses a matrix.
             return X.iloc[:, kept.tolist()]
         chunks = map_chunks(_take_features, features.chunks, share(kept))
-        return deliver(chunks, features, features.empty[:, kept], output_names(self, kept))
+        with unscheduled(features.is_small):
+            return deliver(chunks, features, features.empty[:, kept], output_names(self, kept))
 
     def _narrow(self, kept: Array) -> None:
         """Forget the features that were not selected, so that it takes the `kept` ones alone."""
@@ -149,7 +154,9 @@ class Selector(LazyTransformer, SelectorMixin, BaseEstimator):
         features = check_features(self, X, reset=True)
         count = _requested_count(self.n_features_to_select, self.n_features_in_)
         names = getattr(self, "feature_names_", getattr(self, "feature_names_in_", None))
-        constraints = find_constraints(self.include, self.exclude, names, self.n_features_in_)
+        constraints = find_constraints(
+            self.include, self.exclude, names, features.names.beside_terms, self.n_features_in_
+        )
         included, excluded = constraints
         if count and len(included) > count:
             raise ValueError(
@@ -192,6 +199,12 @@ class Selector(LazyTransformer, SelectorMixin, BaseEstimator):
         tags.target_tags.multi_output = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
+
+
+def is_small_table(features: Source, labels: LabelSource) -> bool:
+    """Whether one scorer takes a few milliseconds."""
+    n_cells = features.empty.shape[1] * len(labels.names)
+    return features.is_small and labels.is_small and n_cells <= _SMALL_TABLE
 
 
 def automatic_count(data: SurveyedData, wanted: int | None = None) -> int:

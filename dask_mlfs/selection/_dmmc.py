@@ -12,6 +12,7 @@ from dask_mlfs._core.selection.conditional import choose_conditional
 from dask_mlfs._core.selection.ensemble import global_weights
 from dask_mlfs._core.selection.ranking import best_first
 from dask_mlfs._core.selection.redundancy import Choice, choose_pairwise
+from dask_mlfs._core.selection.worth import worth
 from dask_mlfs._passes.selection.gram import measure_candidates
 from dask_mlfs._passes.selection.marginal import count_for_rare, marginal_gains
 from dask_mlfs._passes.selection.shared import Plan
@@ -230,14 +231,15 @@ class DMMCEFS(EnsembleSelector):
         return scores, np.r_[picks, rest[redundant_last]], k
 
     def _continue(self, data: SurveyedData, picks: Array, k: int, scores: Array) -> Array:
-        """All the features, with those after the `picks` by their gain alone. It fills `scores`.
+        """All the features, with those after the `picks` by their worth alone. It fills `scores`.
 
         Redundant ones count too: among thousands of terms, a classifier gains from the overlap.
         """
         gains = marginal_gains(data)[0]
-        rest = _without(best_first(gains.by_feature), picks)
+        worths = worth(gains, data.positives, data.n_rows)
+        rest = _without(best_first(worths), picks)
         later = rest[: k - len(picks)]
-        own = gains.by_feature[later]
+        own = worths[later]
         if len(picks) and own.any():
             scores[later] = scores[picks[-1]] * own / own.max()
         self.redundant_with_[later] = -1

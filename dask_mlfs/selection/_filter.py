@@ -6,14 +6,14 @@ from typing import Any
 
 from dask_mlfs._blocks.estimator import draw_seed
 from dask_mlfs._blocks.inputs import open_features, open_labels
-from dask_mlfs._blocks.run import compute
+from dask_mlfs._blocks.run import compute, unscheduled
 from dask_mlfs._core.arrays.csr import Array
 from dask_mlfs._core.selection.ranking import best_first
 from dask_mlfs._core.selection.scorers import LabelScorer, Scorer, find_scorer, reads_levels
 from dask_mlfs._passes.selection.scoring import Request, score_all_rows
 from dask_mlfs._passes.selection.shared import Plan, recall_scores
 from dask_mlfs._passes.survey import SurveyedData, survey
-from dask_mlfs.selection._base import Selector, automatic_count
+from dask_mlfs.selection._base import Selector, automatic_count, is_small_table
 
 
 def score_features(
@@ -52,9 +52,11 @@ def score_features(
     array([0.   , 0.693])
     """
     chosen = _configured(scorer, aggregate, per_label)
-    data = survey(open_features(X), open_labels(Y), bin_values=reads_levels(chosen))
-    request = Request([chosen], data.n_features, per_label)
-    scores = score_all_rows(data, request, draw_seed(random_state))
+    features, labels = open_features(X), open_labels(Y)
+    with unscheduled(is_small_table(features, labels)):
+        data = survey(features, labels, bin_values=reads_levels(chosen))
+        request = Request([chosen], data.n_features, per_label)
+        scores = score_all_rows(data, request, draw_seed(random_state))
     return scores.by_feature if scores.by_label is None else scores.by_label
 
 

@@ -8,7 +8,6 @@ from scipy.sparse import csr_array
 from dask_mlfs._blocks.inputs import open_features, open_labels
 from dask_mlfs._blocks.names import names_of
 from dask_mlfs._core.arrays.csr import Array, to_csr
-from dask_mlfs._core.classification.decisions import top_labels
 from dask_mlfs._core.selection.redundancy import pearson
 from dask_mlfs._core.selection.scorers import LabelScorer
 from dask_mlfs._core.selection.tables import LabelTable
@@ -71,8 +70,8 @@ def served_labels(X: Any, Y: Any, label_names: Array) -> list[Served]:
 def strongest_labels(correlations: Array, limit: int = 3) -> Array:
     """The labels that a feature goes with, or against, over half as strongly as with its best."""
     strength = np.abs(correlations).ravel()
-    strongest = top_labels(limit, strength[None])[0].astype(int)
-    return strongest[2 * strength[strongest] > strength.max(initial=0)]
+    strong = np.flatnonzero(2 * strength > strength.max(initial=0))
+    return strong[np.argsort(-strength[strong], kind="stable")[:limit]]
 
 
 def strongest_only(correlations: Array) -> csr_array:

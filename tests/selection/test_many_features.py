@@ -6,9 +6,12 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from samples import KINDS, chunked, make
 from scipy.sparse import csr_array
+from scipy.stats import entropy
 
 import dask_mlfs as mlfs
 from dask_mlfs._blocks.inputs import open_features, open_labels
+from dask_mlfs._core.selection.worth import worth
+from dask_mlfs._passes import feature_ranges
 from dask_mlfs._passes.selection.marginal import marginal_gains
 from dask_mlfs._passes.survey import survey
 from dask_mlfs.selection import _dmmc
@@ -42,11 +45,46 @@ def test_gains_from_the_pairs_that_occur_equal_those_of_all_pairs(kind, little_m
     assert_allclose(marginal_gains(corpus)[0].by_feature, direct_gains(X, Y).sum(axis=1), 1e-9)
 
 
-def test_after_a_thousand_picks_features_follow_by_their_gain_alone():
+def direct_worth(X, Y):
+    """(M,) from each label's 64 most telling terms, with one row fewer than the values suggest."""
+    present, credit = np.count_nonzero(X, axis=0), np.zeros(X.shape[1])
+    gains = direct_gains(X, Y)
+    for y in Y.T:
+        n, size, information = len(y), y.sum(), {}
+        for term in np.flatnonzero(y @ X):
+            both = min(y @ X[:, term] / X[:, term].sum() * present[term], present[term], size) - 1
+            cells = [[both, present[term] - both], [size - both, n - present[term] - size + both]]
+            beyond_chance = (y @ X[:, term] - size / n * X[:, term].sum()) ** 2 > 3 * y.var() * (
+                n * X[:, term].var() + 5 * (X[:, term] ** 2).sum() / present[term]
+            )
+            if beyond_chance and both > present[term] * size / n:
+                margins = entropy(np.sum(cells, axis=0)) + entropy(np.sum(cells, axis=1))
+                information[term] = margins - entropy(np.ravel(cells))
+        given = 0
+        for term in sorted(information, key=lambda term: -round(information[term], 12))[:64]:
+            credit[term] += n * information[term] / (1 + given) ** 2
+            given += information[term] / entropy([size, n - size])
+    gains = gains.sum(axis=1)
+    return np.sqrt(gains * (credit + gains / 100))
+
+
+@pytest.mark.parametrize("least_width", [2**16, 300])
+def test_worth_follows_its_formula_in_any_ranges_of_features(least_width, monkeypatch):
+    monkeypatch.setattr(feature_ranges, "_LEAST_WIDTH", least_width)
+    monkeypatch.setattr(feature_ranges, "_BYTES_PER_FEATURE", 2**40)
+    X, Y = long_tail(6000, 1500, 100)
+    X.data = np.random.default_rng(0).uniform(0.5, 2, X.nnz)
+    corpus = survey(open_features(X), open_labels(Y))
+    found = worth(marginal_gains(corpus)[0], corpus.positives, corpus.n_rows)
+    assert_allclose(found, direct_worth(X.toarray(), Y), 1e-5)
+
+
+def test_after_a_thousand_picks_features_follow_by_their_worth_alone():
     X, Y = long_tail(4000, 1200, 400)
     selector = mlfs.DMMCEFS(n_features_to_select=1150, random_state=0).fit(X, Y)
     first = mlfs.DMMCEFS(n_features_to_select=1000, random_state=0).fit(X, Y).ranking_.argsort()
-    order, gains = selector.ranking_.argsort(), direct_gains(X.toarray(), Y).sum(axis=1)
+    corpus, order = survey(open_features(X), open_labels(Y)), selector.ranking_.argsort()
+    gains = worth(marginal_gains(corpus)[0], corpus.positives, corpus.n_rows)
     assert_array_equal(order[:1000], first[:1000])
     assert (np.diff(gains[order[1000:]]) < 1e-12).all()
     assert (np.diff(selector.scores_[order]) <= 0).all()

@@ -1,5 +1,6 @@
 """Selection among labels so many that most never meet most features."""
 
+import direct
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -7,6 +8,7 @@ from samples import KINDS, chunked, make
 from scipy.sparse import csr_array, issparse
 
 import dask_mlfs as mlfs
+from dask_mlfs._core.arrays.products import sum_rows
 from dask_mlfs._passes import feature_ranges
 from dask_mlfs._passes.selection import scoring, tables
 from dask_mlfs.selection import _dmmc, _served
@@ -99,3 +101,23 @@ def test_a_sample_of_wide_rows_is_short():
     X, Y = csr_array(np.random.default_rng(0).random((200, 50))), np.eye(2).repeat(100, axis=0)
     mlfs.score_features(X, Y, mlfs.RowScorer("own", score, max_rows=150, max_values=2000))
     assert shapes == [(40, 50)]
+
+
+def test_labels_past_the_hundredth_weigh_no_more_than_that_one():
+    rng = np.random.default_rng(0)
+    X = (rng.random((600, 60)) < 0.1) * 1.0
+    causes, rates = rng.integers(60, size=260), 0.9 / (1 + np.arange(260) / 25)
+    Y = (X[:, causes] * rates > rng.random((600, 260))).astype(int)
+    Y = Y[:, Y.any(axis=0)]
+    selector = mlfs.DMMCEFS(n_features_to_select=8, random_state=0).fit(X, Y)
+    expected = direct.conditional(X, Y, selector.global_weights_, 8)
+    assert selector.ranking_.argsort()[:8].tolist() == expected
+
+
+@pytest.mark.parametrize("dtype", [np.int64, np.float32, complex])
+def test_rows_are_summed_as_scipy_multiplies(dtype):
+    rng = np.random.default_rng(0)
+    A, B = rng.random((30, 50)) < 0.2, rng.integers(-2, 3, (50, 40)) * (rng.random((50, 40)) < 0.3)
+    found = sum_rows(csr_array(A), csr_array(B.astype(dtype)))
+    assert found.dtype == dtype
+    assert_array_equal(found.toarray(), A.astype(int) @ B)

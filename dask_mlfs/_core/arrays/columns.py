@@ -5,9 +5,9 @@ from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, issparse
 
-from dask_mlfs._core.arrays.csr import Array, Rows, rows_of
+from dask_mlfs._core.arrays.csr import Array, Matrix, Rows, for_kernels, rows_of, to_csr
 from dask_mlfs._core.jit import kernel
 
 
@@ -32,9 +32,12 @@ class Columns(NamedTuple):
         return np.where(np.abs(nearest_zero) > self.high - self.low, nearest_zero, 0.0)
 
 
-def describe_columns(X: csr_array) -> Columns:
+def describe_columns(X: Matrix) -> Columns:
     """The `Columns` of one chunk."""
-    present, low, high, fractional = _describe(rows_of(X), X.shape[1]).T
+    if issparse(X) or not len(X):
+        present, low, high, fractional = _describe(rows_of(to_csr(X)), X.shape[1]).T
+    else:
+        present, low, high, fractional = np.array(_describe_dense(for_kernels(X)), float)
     has_zero = present < X.shape[0]
     return Columns(
         X.shape[0],
@@ -82,3 +85,19 @@ def _describe(rows: Rows, width: int) -> Array:
         if value != np.floor(value):
             summary[column, 3] = 1
     return summary
+
+
+@kernel
+def _describe_dense(X: Array) -> tuple[Array, Array, Array, Array]:
+    """`_describe`, with an array for each of the four, which suits vector instructions."""
+    present, fractional = np.zeros(X.shape[1], np.uint32), np.zeros(X.shape[1], np.uint32)
+    low, high = X[0].copy(), X[0].copy()
+    for row in range(len(X)):
+        values = X[row]
+        for column in range(len(values)):
+            value = values[column]
+            present[column] += np.uint32(value != 0)
+            low[column] = value if value < low[column] else low[column]
+            high[column] = value if value > high[column] else high[column]
+            fractional[column] |= np.uint32(value != np.floor(value))
+    return present, low, high, fractional

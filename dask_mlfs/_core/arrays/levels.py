@@ -94,9 +94,10 @@ def find_levels(columns: Columns, sample: Distinct, n_levels: int | None = None)
     # The extremes, with no weight, give a cut to a feature that looks constant in the sample.
     weights = np.r_[sample.counts, 0, 0]
     cuts = np.full((len(binned), max(n_quantiles, MAX_LEVELS) - 1), np.inf)
+    targets = weights.sum() * np.arange(1, n_quantiles) / n_quantiles
     for index, feature in enumerate(binned):
-        seen = np.r_[values[:, index], columns.low[feature], columns.high[feature]]
-        found = _quantile_cuts(seen, weights, n_quantiles)
+        seen = np.append(values[:, index], (columns.low[feature], columns.high[feature]))
+        found = _quantile_cuts(seen, weights, targets)
         cuts[index, : len(found)] = found
     cuts = cuts[:, : np.isfinite(cuts).sum(axis=1).max(initial=1)].copy()
     has_zero = columns.present[binned] < columns.n_rows
@@ -115,14 +116,16 @@ def _compact(values: Array) -> Array:
     return values if values.any() else values.astype(np.int8)
 
 
-def _quantile_cuts(values: Array, weights: Array, n_quantiles: int) -> Array:
-    """The gaps between distinct values that lie nearest to the quantiles; all gaps, if few."""
-    distinct, group = np.unique(values, return_inverse=True)
-    if len(distinct) <= max(n_quantiles, MAX_LEVELS):
-        return distinct[1:]
-    below = np.bincount(group, weights).cumsum()[:-1]
-    targets = weights.sum() * np.arange(1, n_quantiles) / n_quantiles
-    return distinct[1:][np.unique(np.abs(below - targets[:, None]).argmin(axis=1))]
+def _quantile_cuts(values: Array, weights: Array, targets: Array) -> Array:
+    """The gaps between values that have nearest to `targets` of weight below; all gaps, if few."""
+    order = values.argsort()
+    values = values[order]
+    [gaps] = (values[1:] != values[:-1]).nonzero()
+    if len(gaps) >= max(len(targets) + 1, MAX_LEVELS):
+        below = weights[order].cumsum()[gaps]
+        nearest = (below[:-1] + below[1:]).searchsorted(2 * targets)
+        gaps = gaps[sorted(set(nearest.tolist()))]
+    return values[gaps + 1]
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""Sparse products with dense results.
+"""Sparse products.
 
 The loops finish one row of the result before they start the next. That row stays in cache, which
 a product that walks X once and scatters into the whole table cannot manage.
@@ -7,13 +7,24 @@ a product that walks X once and scatters into the whole table cannot manage.
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, issparse
 
-from dask_mlfs._core.arrays.csr import Array, Rows, rows_of, slice_rows
+from dask_mlfs._core.arrays.csr import (
+    Array,
+    Matrix,
+    Rows,
+    for_kernels,
+    row_sizes,
+    rows_of,
+    slice_rows,
+    to_csr,
+    wrap_csr,
+)
 from dask_mlfs._core.jit import kernel
 from dask_mlfs._core.prefetch import prefetch
 
-_BLAS_DENSITY = 0.15
+DENSE_SHARE = 0.15
+"""With this share of its cells filled, a matrix is multiplied faster as a dense one."""
 _SLAB_CELLS = 2**20
 
 
@@ -22,19 +33,35 @@ def add_product(A: csr_array, B: csr_array, out: Array) -> None:
     _add_product(rows_of(A), rows_of(B), out)
 
 
-def add_counts_and_sums(A: csr_array, B: csr_array, counts: Array, sums: Array) -> None:
+def add_counts_and_sums(A: csr_array, B: Matrix, counts: Array, sums: Array) -> None:
     """``counts += (A != 0) @ (B != 0)`` and ``sums += (A != 0) @ B``, in one read.
 
     Either may be empty, and is then skipped.
     """
-    _add_counts_and_sums(
-        rows_of(A), rows_of(B), *(out if out.size else None for out in (counts, sums))
-    )
+    if issparse(B) or counts.size:
+        wanted = (out if out.size else None for out in (counts, sums))
+        _add_counts_and_sums(rows_of(A), rows_of(to_csr(B)), *wanted)
+    elif sums.size:
+        _add_dense_sums(rows_of(A), for_kernels(B), sums)
 
 
-def add_moments(X: csr_array, rows: Array, out: Array) -> None:
+def sum_rows(A: csr_array, B: csr_array) -> csr_array:
+    """``(A != 0) @ B`` in B's type. SciPy reads everything twice, and fetches nothing ahead."""
+    before = np.r_[0, row_sizes(B)[A.indices].cumsum()][A.indptr]
+    most = np.minimum(np.diff(before), B.shape[1]).sum()
+    data, indices = np.empty(most, B.dtype), np.empty(most, np.int32)
+    indptr = _sum_rows(rows_of(A), rows_of(B), np.zeros(B.shape[1], B.dtype), data, indices)
+    for array in (data, indices):
+        array.resize(indptr[-1], refcheck=False)
+    return wrap_csr(data, indices, indptr, B.shape[1])
+
+
+def add_moments(X: Matrix, rows: Array, out: Array) -> None:
     """Add the count, sum and sum of squares of the values in some `rows` to `out`, (columns, 3)."""
-    _add_moments(rows_of(X), rows, out)
+    if issparse(X):
+        _add_moments(rows_of(X), rows, out)
+    else:
+        out += _dense_moments(for_kernels(X), rows).T
 
 
 def add_gram_rows(X: csr_array, start: int, out: Array) -> None:
@@ -43,7 +70,7 @@ def add_gram_rows(X: csr_array, start: int, out: Array) -> None:
     X has sorted rows. What `out` holds below the diagonal afterwards is not defined.
     """
     n_rows, width = X.shape
-    if X.nnz < _BLAS_DENSITY * n_rows * width:
+    if X.nnz < DENSE_SHARE * n_rows * width:
         _add_gram_rows(rows_of(X), start, out)
         return
     step = max(_SLAB_CELLS // width, 256)
@@ -78,22 +105,72 @@ def _add_product(A: Rows, B: Rows, out: Array) -> None:
 
 @kernel
 def _add_counts_and_sums(A: Rows, B: Rows, counts: Array | None, sums: Array | None) -> None:
-    last: Any = len(A.indices) - 1
     for row in range(len(A.indptr) - 1):
         for a in range(A.indptr[row], A.indptr[row + 1]):
-            # The rows of B come in no order, so the next ones are fetched while this one is added.
-            prefetch(B.indptr, A.indices[min(np.int64(a) + 8, last)])
-            soon = np.int64(B.indptr[A.indices[min(np.int64(a) + 3, last)]])
-            for entry in range(soon, soon + 96, 16):
-                prefetch(B.indices, entry)
-                if sums is not None:
-                    prefetch(B.data, entry)
+            _fetch_ahead(A, a, B, sums is not None)
             for b in range(B.indptr[A.indices[a]], B.indptr[A.indices[a] + 1]):
                 column = B.indices[b]
                 if counts is not None:
                     counts[row, column] += 1
                 if sums is not None:
                     sums[row, column] += sums.dtype.type(B.data[b])
+
+
+@kernel
+def _sum_rows(A: Rows, B: Rows, sums: Array, data: Array, indices: Array) -> Array:
+    indptr, filled = np.zeros(len(A.indptr), np.int64), 0
+    is_held, held = np.zeros(len(sums), np.uint8), np.empty(len(sums) + 1, np.uint32)
+    for row in range(len(indptr) - 1):
+        n_held = np.uint64(0)
+        for a in range(A.indptr[row], A.indptr[row + 1]):
+            _fetch_ahead(A, a, B, True)
+            for b in range(B.indptr[A.indices[a]], B.indptr[A.indices[a] + 1]):
+                column = held[n_held] = B.indices[b]
+                n_held += np.uint64(is_held[column] == 0)
+                is_held[column] = 1
+                sums[column] += B.data[b]
+        for column in held[:n_held]:
+            indices[filled], data[filled] = column, sums[column]
+            is_held[column], sums[column] = 0, 0
+            filled += 1
+        indptr[row + 1] = filled
+    return indptr
+
+
+@kernel
+def _fetch_ahead(A: Rows, at: Any, B: Rows, with_values: bool) -> None:
+    """The rows of B come in no order, so the next ones are fetched while this one is added."""
+    last: Any = len(A.indices) - 1
+    prefetch(B.indptr, A.indices[min(np.int64(at) + 8, last)])
+    soon = np.int64(B.indptr[A.indices[min(np.int64(at) + 3, last)]])
+    for entry in range(soon, soon + 96, 16):
+        prefetch(B.indices, entry)
+        if with_values:
+            prefetch(B.data, entry)
+
+
+@kernel
+def _add_dense_sums(A: Rows, B: Array, sums: Array) -> None:
+    for row in range(len(sums)):
+        totals = sums[row]
+        for a in range(A.indptr[row], A.indptr[row + 1]):
+            values = B[A.indices[a]]
+            for column in range(len(totals)):
+                totals[column] += sums.dtype.type(values[column])
+
+
+@kernel
+def _dense_moments(X: Array, rows: Array) -> Array:
+    moments = np.zeros((3, X.shape[1]))
+    counts, sums, squares = moments[0], moments[1], moments[2]
+    for row in rows:
+        values = X[row]
+        for column in range(len(values)):
+            value = np.float64(values[column])
+            counts[column] += value != 0
+            sums[column] += value
+            squares[column] += value * value
+    return moments
 
 
 @kernel

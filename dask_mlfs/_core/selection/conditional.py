@@ -31,6 +31,8 @@ _WORTH_KEEPING = 0.35
 _COPY = 0.999
 """The squared correlation at which a candidate is a copy. The ridge alone would let some in."""
 _SHORTLIST = 128
+_EVEN_LABELS = 100
+"""Picks cannot serve many more labels than this. So rarer ones weigh no more than the last."""
 
 
 class _Residuals(NamedTuple):
@@ -78,8 +80,11 @@ def choose_conditional(
         row -= total / moments.n_rows * moments.total
         row *= own_scale * scale
     spread = moments.spread * scale**2
-    cross = moments.centred_cross * scale / moments.label_spread[:, None] ** 0.25
-    unexplained = np.sqrt(np.where(np.isfinite(moments.label_spread), moments.label_spread, 0))
+    label_spread = np.where(np.isfinite(moments.label_spread), moments.label_spread, 0)
+    least = np.sort(label_spread)[::-1][:_EVEN_LABELS][-1]
+    deviations = np.sqrt(np.maximum(moments.label_spread, least))
+    cross = moments.centred_cross * scale / np.sqrt(deviations)[:, None]
+    unexplained = label_spread / deviations
     variance, prior = unexplained.sum(), (weights / (weights.max() or 1)) ** WEIGHT_POWER
     residuals = _Residuals(cross.T.copy(), spread + RIDGE, unexplained, prior, moments.n_rows)
 
@@ -151,14 +156,18 @@ def _pick(
     factors, by_label = np.empty((most, len(gram))), np.empty((most, len(unexplained)))
     count = 0
     while count < most:
-        gains = _gains(residuals)
-        best = gains.max()
+        # Loops, because NumPy's reductions take Numba long to compile.
+        gains, best, pick = _gains(residuals), 0.0, 0
+        for gain in gains:
+            best = max(best, gain)
         if count and best <= bar * (1 + TIE):
             break
-        pick = (gains >= best * (1 - TIE)).argmax()
-        places[count], found[count], by_chance[count] = pick, best, unexplained.sum() / n_rows
+        while gains[pick] < best * (1 - TIE):
+            pick += 1
+        places[count], found[count], by_chance[count] = pick, best, 0
         pivot, factor, explained = np.sqrt(left[pick]), factors[count], by_label[count]
         for label in range(len(explained)):
+            by_chance[count] += unexplained[label] / n_rows
             explained[label] = cross[pick, label] / pivot
             unexplained[label] = max(unexplained[label] - explained[label] ** 2, 0)
         for candidate in range(len(gram)):
@@ -179,13 +188,12 @@ def _pick(
 def _gains(residuals: _Residuals) -> Array:
     """(C,) what each candidate explains of the labels, discounted for chance."""
     cross, left, unexplained, prior, n_rows = residuals
-    discounts = CHANCE_DISCOUNT * unexplained / n_rows
-    gains = np.zeros(len(left))
+    gains, discount = np.empty(len(left)), CHANCE_DISCOUNT / n_rows
     for candidate in range(len(left)):
         total, precision = 0.0, 1 / left[candidate]
-        for label in range(len(discounts)):
+        for label in range(len(unexplained)):
             gain = cross[candidate, label] ** 2 * precision
-            beyond = gain - discounts[label]
+            beyond = gain - discount * unexplained[label]
             total += beyond if beyond > LEAST_CREDIT * gain else LEAST_CREDIT * gain
         gains[candidate] = prior[candidate] * total
     return gains

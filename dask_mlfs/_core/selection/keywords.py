@@ -1,5 +1,6 @@
 """Each label's most telling terms, by mutual information, from the pairs that occur."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,17 @@ class Keywords(NamedTuple):
     """The rows that have both."""
     information: Array
 
+    @classmethod
+    def of(cls, labels: range, features: Array, together: Array, information: Array) -> "Keywords":
+        """From (labels, count) arrays that `offer_term` has filled."""
+        rows, places = np.nonzero(information > 0)
+        found = (each[rows, places] for each in (features, together, information))
+        return cls(rows + labels.start, *found)
+
+    @classmethod
+    def joined(cls, parts: Iterable["Keywords"]) -> "Keywords":
+        return cls._make(map(np.concatenate, zip(*parts, strict=True)))
+
 
 def best_terms(
     labels: range, positives: Array, present: Array, n_rows: int, count: int, counts: PairSums
@@ -28,8 +40,7 @@ def best_terms(
     commonest = np.argsort(-present, kind="stable")
     found = features, together, information
     _find(rows_of(total_of(counts)), positives[labels], present, commonest, n_rows, *found)
-    rows, places = np.nonzero(information > 0)
-    return Keywords(rows + labels.start, *(each[rows, places] for each in found))
+    return Keywords.of(labels, *found)
 
 
 @kernel
@@ -49,19 +60,19 @@ def _find(
         for entry in range(counts.indptr[label], counts.indptr[label + 1]):
             feature = int(counts.indices[entry])
             last_met[feature] = label
-            _offer(feature, counts.data[entry], present[feature], size, n_rows, *best)
+            offer_term(feature, counts.data[entry], present[feature], size, n_rows, *best)
         # Of the terms that never occur with it, the commonest tell most.
         n_offered = 0
         for feature in commonest:
             if n_offered == features.shape[1]:
                 break
             if last_met[feature] != label:
-                _offer(feature, 0.0, present[feature], size, n_rows, *best)
+                offer_term(feature, 0.0, present[feature], size, n_rows, *best)
                 n_offered += 1
 
 
 @kernel
-def _offer(
+def offer_term(
     feature: int,
     both: float,
     present: int,

@@ -21,7 +21,7 @@ def anova_f(table: LabelTable) -> Array:
     """One-way ANOVA F of the values, between the rows with a label and those without."""
     binned, margins = table.levels.binned, (table.positives, table.n_rows)
     scores = _anova_f(table.sums, table.total, table.spread, *margins)
-    moved = table.levels.by_level(table.sums).sum(axis=-1, dtype=np.float64)
+    moved = table.levels.by_level(table.sums).sum(axis=-1, dtype=table.sums.dtype)
     whole = np.ascontiguousarray(table.sums[:, binned] + moved)
     scores[:, binned] = _anova_f(whole, table.total[binned], table.spread[binned], *margins)
     return scores

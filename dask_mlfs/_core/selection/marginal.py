@@ -6,6 +6,7 @@ alone, so its sum over the labels has a closed form, and only the pairs that occ
 
 from collections.abc import Sequence
 from functools import reduce
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,9 @@ from scipy.sparse import csr_array
 from dask_mlfs._core.arrays.csr import Array, Rows, rows_of, stack_rows
 from dask_mlfs._core.jit import kernel
 from dask_mlfs._core.selection.conditional import CHANCE_DISCOUNT, LEAST_CREDIT, RIDGE
+from dask_mlfs._core.selection.keywords import Keywords, offer_term
 
+BEST_TERMS = 64
 _TOTAL, _PRECISION, _GAIN, _BEST_SHARE, _BEST_LABEL = range(5)
 """A feature's numbers lie side by side, because pairs visit the features in no order."""
 _SAFETY = 2
@@ -27,6 +30,7 @@ class FeatureTotals(NamedTuple):
     """A feature explains ``(joint - share * total)**2 * precision`` of a label's sum of squares."""
 
     n_rows: int
+    present: Array
     total: Array
     precision: Array
 
@@ -40,6 +44,8 @@ class Gains(NamedTuple):
     """(M,) of the labels that a feature speaks for, the one that it explains best, or -1."""
     best_share: Array
     """(M,) how much of that label it explains."""
+    best_terms: Keywords
+    """Those that speak for each label. The rows that have both are estimated from the sums."""
 
 
 def feature_totals(n_rows: int, moments: Array) -> FeatureTotals:
@@ -48,7 +54,7 @@ def feature_totals(n_rows: int, moments: Array) -> FeatureTotals:
     spread = np.maximum(squares - total**2 / n_rows, 0)
     shrunk = spread + RIDGE * squares / np.maximum(present, 1)
     precision = np.divide(1, shrunk, out=np.zeros(len(total)), where=spread > 1e-11 * squares)
-    return FeatureTotals(n_rows, total.copy(), precision)
+    return FeatureTotals(n_rows, present.copy(), total.copy(), precision)
 
 
 def score_pairs(
@@ -63,10 +69,13 @@ def score_pairs(
     table[:, _TOTAL], table[:, _PRECISION] = features.total, features.precision
     table[:, _GAIN] = _never_together(features, shares, discounts, weights)
     by_label = np.zeros(len(positives))
-    by_label[labels] = _add_pairs(rows_of(stack_rows(pieces)), shares, discounts, weights, table)
+    shape, sums = (len(labels), BEST_TERMS), rows_of(stack_rows(pieces))
+    best = np.zeros(shape, np.int32), np.zeros(shape, np.float32), np.zeros(shape)
+    by_label[labels] = _add_pairs(sums, features, shares, discounts, weights, table, best)
     best_share = table[:, _BEST_SHARE].astype(np.float32)
     best_label = np.where(best_share > 0, table[:, _BEST_LABEL] + labels.start, -1)
-    return Gains(table[:, _GAIN].clip(0), by_label, best_label.astype(np.int32), best_share)
+    by_feature, best_terms = table[:, _GAIN].clip(0), Keywords.of(labels, *best)
+    return Gains(by_feature, by_label, best_label.astype(np.int32), best_share, best_terms)
 
 
 def merge_gains(parts: Sequence[Gains]) -> Gains:
@@ -79,6 +88,7 @@ def merge_gains(parts: Sequence[Gains]) -> Gains:
             first.by_label + second.by_label,
             np.where(better, second.best_label, first.best_label),
             np.where(better, second.best_share, first.best_share),
+            Keywords.joined([first.best_terms, second.best_terms]),
         )
 
     return reduce(merge, parts)
@@ -86,9 +96,16 @@ def merge_gains(parts: Sequence[Gains]) -> Gains:
 
 def join_gains(parts: Sequence[Gains]) -> Gains:
     """The `Gains` of neighbouring ranges of features."""
-    by_feature, by_label, best_label, best_share = zip(*parts, strict=True)
-    by_range = map(np.concatenate, (best_label, best_share))
-    return Gains(np.concatenate(by_feature), np.sum(by_label, axis=0), *by_range)
+    by_feature, by_label, best_label, best_share, best_terms = zip(*parts, strict=True)
+    starts = accumulate(map(len, by_feature), initial=0)
+    terms = (own._replace(features=own.features + next(starts)) for own in best_terms)
+    return Gains(
+        np.concatenate(by_feature),
+        np.sum(by_label, axis=0),
+        np.concatenate(best_label),
+        np.concatenate(best_share),
+        Keywords.joined(terms),
+    )
 
 
 def count_needed(real: Gains, chance: Gains, rare: Array, label_weights: Array, least: int) -> int:
@@ -130,13 +147,20 @@ def _never_together(
 
 @kernel
 def _add_pairs(
-    pieces: Rows, shares: Array, discounts: Array, weights: Array, table: Array
+    pieces: Rows,
+    features: FeatureTotals,
+    shares: Array,
+    discounts: Array,
+    weights: Array,
+    table: Array,
+    best: tuple[Array, Array, Array],
 ) -> Array:
-    """Correct the `table` for the pairs that occur, and give their gains by label."""
+    """Correct the `table` for the pairs that occur, fill `best`, and give the gains by label."""
     joint, held = np.zeros(len(table)), np.empty(len(table) + 1, np.uint32)
     holder, by_label = np.full(len(table), -1, np.int32), np.zeros(len(shares))
     for label in range(len(shares)):
-        n_held = np.uint64(0)
+        n_held, size = np.uint64(0), round(shares[label] * features.n_rows)
+        own_best = best[0][label], best[1][label], best[2][label]
         for row in range(label, len(pieces.indptr) - 1, len(shares)):
             for entry in range(pieces.indptr[row], pieces.indptr[row + 1]):
                 feature = held[n_held] = pieces.indices[entry]
@@ -149,9 +173,20 @@ def _add_pairs(
             explained = np.float32(gain * weights[label] ** 2)
             if explained > table[feature, _BEST_SHARE] and joint[feature] > expected:
                 table[feature, _BEST_SHARE], table[feature, _BEST_LABEL] = explained, label
+            if gain > discounts[label]:
+                present = features.present[feature]
+                both = _rows_together(joint[feature] / table[feature, _TOTAL], present, size)
+                if both > max(shares[label] * present, present + size - features.n_rows):
+                    offer_term(int(feature), both, present, size, features.n_rows, *own_best)
             gain = max(gain - discounts[label], LEAST_CREDIT * gain)
             absent = max(absent - discounts[label], LEAST_CREDIT * absent)
             table[feature, _GAIN] += weights[label] * (gain - absent)
             by_label[label] += weights[label] * gain
             joint[feature] = 0
     return by_label
+
+
+@kernel
+def _rows_together(share_of_total: float, present: float, size: int) -> float:
+    """Less one, since any two may meet once. Rounding keeps the chunking out of the order."""
+    return np.float64(np.float32(min(share_of_total * present, present, size))) - 1

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array, eye_array, hstack
 
 from dask_mlfs._core.arrays.csr import Array, stack_rows
+from dask_mlfs._core.arrays.products import sum_rows
 
 PairSums = list[csr_array]
 """A (labels, features) sum that is kept in pieces, which are joined now and then."""
@@ -13,7 +14,7 @@ PairSums = list[csr_array]
 
 def add_pair_sums(pieces: PairSums, members: csr_array, X: csr_array) -> None:
     """Add ``members @ X``."""
-    pieces.append(members @ X)
+    pieces.append(sum_rows(members, X))
     if sum(piece.nnz for piece in pieces) > max(3 * pieces[0].nnz, 2**22):
         pieces[:] = [total_of(pieces)]
 
@@ -26,7 +27,7 @@ def total_of(pieces: PairSums) -> csr_array:
     if len(pieces) == 1:
         return pieces[0]
     each = eye_array(pieces[0].shape[0], format="csr")
-    return hstack([each] * len(pieces), "csr") @ stack_rows(pieces)
+    return sum_rows(hstack([each] * len(pieces), "csr"), stack_rows(pieces))
 
 
 def expected_pairs(present: Array, positives: Array, n_rows: float) -> Array:

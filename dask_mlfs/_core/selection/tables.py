@@ -16,7 +16,7 @@ from dask_mlfs._core.selection.information import level_information, presence_in
 class Encoded(NamedTuple):
     """A chunk, ready to be counted. Its rows stay in place, whatever their partitions."""
 
-    slots: csr_array
+    slots: Matrix
     """(rows, slots)"""
     partitions: Array
     """(rows,)"""
@@ -64,7 +64,8 @@ def encode(
     """Prepare a chunk once for all the tables that will read it."""
     groups = Y.indices + Y.shape[1] * partitions[row_ids(Y)]
     membership = wrap_csr(Y.data, groups, Y.indptr, n_partitions * Y.shape[1])
-    return Encoded(levels.encode(to_csr(X)), partitions, membership.T.tocsr())
+    are_slots = not len(levels.binned) and not levels.offsets.any()
+    return Encoded(X if are_slots else levels.encode(to_csr(X)), partitions, membership.T.tocsr())
 
 
 def add_totals(partition: int, totals: Totals, chunk: Encoded) -> None:

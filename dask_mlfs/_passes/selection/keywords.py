@@ -30,11 +30,11 @@ def find_keywords(data: SurveyedData, count: int) -> Keywords:
             call(best_terms, tile.subject, *totals, count, own) for tile, own in sweep().items()
         ]
         found += compute(best, "finding keywords")
-    return Keywords._make(map(np.concatenate, zip(*found, strict=True)))
+    return Keywords.joined(found)
 
 
 def _prepare(X: csr_array, Y: csr_array) -> tuple[csr_array, csr_array]:
-    return Y.T.tocsr().astype(float), wrap_csr(np.ones(X.nnz), X.indices, X.indptr, X.shape[1])
+    return Y.T.tocsr(), wrap_csr(np.ones(X.nnz), X.indices, X.indptr, X.shape[1])
 
 
 def _add(labels: range, counts: PairSums, chunk: tuple[csr_array, csr_array]) -> None:

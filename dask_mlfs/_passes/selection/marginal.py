@@ -117,7 +117,7 @@ def _prepare(
         assert position.start is not None
         rows = np.arange(position.start, position.start + Y.shape[0]) % shuffled.shape[0]
         Y = hstack([Y, shuffled[rows]], "csr")
-    return _Chunk(wrap_csr(values, X.indices, X.indptr, X.shape[1]), Y.T.tocsr().astype(float))
+    return _Chunk(wrap_csr(values, X.indices, X.indptr, X.shape[1]), Y.T.tocsr())
 
 
 def _no_totals(n_features: int, n_labels: int) -> _Totals:

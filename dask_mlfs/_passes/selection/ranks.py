@@ -12,7 +12,7 @@ import numpy as np
 from dask_mlfs._blocks.chunks import Chunks, Reduction, add_fields, map_chunks, map_reduce
 from dask_mlfs._blocks.graph import Lazy, call, share, tree
 from dask_mlfs._blocks.run import Capacity, capacity, persist
-from dask_mlfs._core.arrays.csr import Array
+from dask_mlfs._core.arrays.csr import Array, to_csr
 from dask_mlfs._core.selection.groups import Groups
 from dask_mlfs._core.selection.kruskal import kruskal_h
 from dask_mlfs._core.selection.value_counts import (
@@ -53,9 +53,8 @@ def score_ranks(data: SurveyedData, split: Partitioned, groups: Groups) -> list[
 def _sweep(split: Partitioned, groups: Chunks, bounds: list[int]) -> list[Lazy]:
     """The `ValueCounts` of each piece between `bounds`, from one read."""
     features = range(bounds[0], bounds[-1])
-    whole = map_chunks(
-        count_values, split.X, groups, split.partitions, split.n_partitions, features
-    )
+    X = map_chunks(to_csr, split.X)
+    whole = map_chunks(count_values, X, groups, split.partitions, split.n_partitions, features)
     columns = [(bound - features.start) * split.n_partitions for bound in bounds]
     pieces = [whole]
     if len(bounds) > 2:

@@ -9,7 +9,7 @@ import numpy as np
 
 from dask_mlfs._blocks.chunks import Chunks, listed
 from dask_mlfs._blocks.graph import Lazy, call, share, tree
-from dask_mlfs._blocks.run import compute, persist_groups
+from dask_mlfs._blocks.run import compute, persist_groups, require_memory
 from dask_mlfs._blocks.tiles import Tile
 from dask_mlfs._core.arrays.csr import Array, Matrix, stack_rows
 from dask_mlfs._core.arrays.levels import Levels
@@ -24,7 +24,7 @@ from dask_mlfs._core.selection.scorers import (
     merge_folded,
     score_rows,
 )
-from dask_mlfs._core.selection.sparse_tables import fold_pairs
+from dask_mlfs._core.selection.sparse_tables import find_kinds, fold_pairs
 from dask_mlfs._core.selection.tables import Joint, LabelTable, Margins, find_margins
 from dask_mlfs._passes.partitions import Partitioned, as_one, take_rows
 from dask_mlfs._passes.selection.groups import find_groups
@@ -77,6 +77,9 @@ def score_partitions(
 
     If the tables or the ranks need several sweeps, all but the last are run here.
     """
+    if request.by_label:
+        nbytes = 16 * data.n_features * len(data.positives)
+        require_memory(nbytes, "The scores by label", "Use keywords for each label's best.", True)
     levels, varying = share(data.levels), share(data.columns.varying)
     groups = cache(partial(find_groups, data, seed))
     results = []
@@ -112,6 +115,8 @@ class _Partition(NamedTuple):
     """Its rows, for each scorer that takes a sample."""
     margins: list[Lazy]
     """Its `Margins`, once they are counted."""
+    kinds: list[Lazy]
+    """Its `Kinds`, if its table is sparse."""
     folded: list[Lazy]
     """The label scorers' results on runs of labels. Each sweep ends by merging them into one."""
 
@@ -130,11 +135,12 @@ def _read_tables(
     """The `samples` are gathered on the tables' first sweep, which spares them a read."""
     scorers, numbers = request.label_scorers, range(split.n_partitions)
     if not scorers:
-        return [_Partition([listed(own[n]) for own in samples.values()], [], []) for n in numbers]
+        rows = [[listed(own[n]) for own in samples.values()] for n in numbers]
+        return [_Partition(own, [], [], []) for own in rows]
     types = narrowest_types(data, any(s.counts for s in scorers), any(s.sums for s in scorers))
     listings = [Tile.listing(own[n], _SampleOf(n)) for own in samples.values() for n in numbers]
     may_be_sparse = all(scorer.pairwise for scorer in scorers) and not request.by_label
-    partitions = [_Partition([], [], []) for _ in numbers]
+    partitions = [_Partition([], [], [], []) for _ in numbers]
     for number, sweep in enumerate(
         plan_tables(data, split, types, levels, listings, may_be_sparse)
     ):
@@ -150,9 +156,10 @@ def _read_tables(
                 case JointOf(labels=labels):
                     own.folded.append(call(_fold, request, levels, *own.margins, labels, total))
                 case PairsOf(labels=labels):
-                    own.folded.append(
-                        call(fold_pairs, scorers, levels, *own.margins, labels, total)
-                    )
+                    if not own.kinds:
+                        own.kinds.append(call(find_kinds, scorers, levels, *own.margins))
+                    known = scorers, levels, *own.margins, *own.kinds
+                    own.folded.append(call(fold_pairs, *known, request.depth, labels, total))
         for own in filter(attrgetter("folded"), partitions):
             own.folded[:] = [tree(partial(_merge, request), own.folded, fan_in=2)]
     return partitions

@@ -87,7 +87,7 @@ def plan_tables(
     )
     if cells > n_labels * n_slots:
         return dense
-    tiles = list(_pair_tiles(data, encoded, split.n_partitions, pairs))
+    tiles = list(_pair_tiles(data, encoded, split.n_partitions, pairs, bool(types.sums)))
     sparse = sum_tiles(small + tiles, split.chunk_bytes, capacity())
     more_reads = (len(sparse) - len(dense)) * sum(split.chunk_bytes) / split.n_partitions
     return sparse if cells + more_reads < n_labels * n_slots else dense
@@ -148,7 +148,7 @@ def _joint_tiles(
 
 
 def _pair_tiles(
-    data: SurveyedData, encoded: Chunks, n_partitions: int, pairs: Array
+    data: SurveyedData, encoded: Chunks, n_partitions: int, pairs: Array, with_sums: bool
 ) -> Iterator[Tile]:
     """Labels go in the order of their counts, so that a tile has few distinct ones."""
     nbytes, by_count = _BYTES_PER_PAIR * pairs + 8, data.positives.argsort(kind="stable")
@@ -156,6 +156,6 @@ def _pair_tiles(
     runs = list(map(np.array, pack(by_count.tolist(), nbytes[by_count].tolist(), budget)))
     for partition in range(n_partitions):
         for labels in runs:
-            add = partial(add_pairs, partition * len(nbytes) + labels)
+            add = partial(add_pairs, partition * len(nbytes) + labels, with_sums)
             size, subject = int(nbytes[labels].sum()), PairsOf(partition, labels)
             yield Tile(encoded, list, add, size, merge_pair_sums, subject)
