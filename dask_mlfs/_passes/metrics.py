@@ -1,7 +1,8 @@
 """One read of true labels, predictions and scores."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,8 +13,17 @@ from dask_mlfs._blocks.graph import share
 from dask_mlfs._blocks.inputs import aligned
 from dask_mlfs._blocks.run import compute
 from dask_mlfs._core.arrays.cleaning import ChunkPosition, count_classes, indicate_classes
-from dask_mlfs._core.arrays.csr import Array, Matrix, to_dense
+from dask_mlfs._core.arrays.csr import Array, Matrix, slice_rows, to_dense
 from dask_mlfs._core.classification.metrics import RankTally, SetTally, tally_ranks, tally_sets
+
+_SLAB_CELLS = 2**21
+
+
+class Scoring(NamedTuple):
+    """Scores that are made of some `rows` a slab at a time, since all at once may be too many."""
+
+    rows: Chunks
+    score: Callable[[Matrix], Matrix] = to_dense
 
 
 class Tallies(NamedTuple):
@@ -28,22 +38,22 @@ class Tallies(NamedTuple):
 def tally(
     Y: Chunks,
     predicted: Chunks | None,
-    scores: Chunks | None,
+    scoring: Scoring | None,
     classes: Array | None,
     top: Sequence[int],
     ties_in_order: bool,
 ) -> Tallies:
     """Compare with the indicators Y. If they stand for `classes`, `predicted` is 1-D."""
     # The first input keeps its chunks, and scores are the dearest to move.
+    scores, score = scoring or (None, None)
     named = {"scores": scores, "Y_pred": predicted, "Y_true": Y}
     given = {name: chunks for name, chunks in named.items() if chunks is not None}
 
     def read(inputs: dict[str, Chunks]) -> Tallies | None:
         chunks = [inputs.get(name) for name in named]
         places = inputs["Y_true"].positions()
-        total = map_reduce(
-            Reduction(_tally, _merge), *chunks, places, share(classes), top, ties_in_order
-        )
+        rank = share(partial(_tally_ranks, score, top, ties_in_order))
+        total = map_reduce(Reduction(_tally, _merge), *chunks, places, share(classes), rank)
         return compute([total], "measuring")[0]
 
     # Counting rows first would predict twice, and inputs from one source are cut alike anyway.
@@ -64,8 +74,7 @@ def _tally(
     Y: csr_array,
     position: ChunkPosition,
     classes: Array | None,
-    top: Sequence[int],
-    ties_in_order: bool,
+    rank: Callable[[csr_array, Matrix], RankTally],
 ) -> Tallies | None:
     """None if the chunks differ in length."""
     if any(each is not None and n_rows(each) != n_rows(Y) for each in (scores, predicted)):
@@ -78,7 +87,7 @@ def _tally(
         predicted = indicate_classes(predicted, classes)
     return Tallies(
         None if predicted is None else tally_sets(Y, predicted),
-        None if scores is None else tally_ranks(Y, _clean_scores(scores), top, ties_in_order),
+        None if scores is None else rank(Y, scores),
         counts,
     )
 
@@ -92,8 +101,13 @@ def _merge(parts: list[Any]) -> Tallies | None:
     )
 
 
-def _clean_scores(chunk: Matrix) -> Array:
-    scores = np.asarray(to_dense(chunk), np.float64)
-    if np.isnan(scores).any():
-        raise ValueError("scores contains NaN, which has no rank.")
-    return scores
+def _tally_ranks(
+    score: Any, top: Sequence[int], ties_in_order: bool, Y: csr_array, rows: Matrix
+) -> RankTally:
+    step, tallies = max(_SLAB_CELLS // Y.shape[1], 1), []
+    for start in range(0, max(Y.shape[0], 1), step):
+        scores = np.asarray(score(slice_rows(rows, start, start + step)), np.float64)
+        if np.isnan(scores).any():
+            raise ValueError("scores contains NaN, which has no rank.")
+        tallies.append(tally_ranks(slice_rows(Y, start, start + step), scores, top, ties_in_order))
+    return add_fields(tallies)

@@ -14,7 +14,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from dask_mlfs._blocks.chunks import map_chunks
+from dask_mlfs._blocks.chunks import Chunks, map_chunks
 from dask_mlfs._blocks.containers import in_order
 from dask_mlfs._blocks.estimator import (
     check_count,
@@ -27,28 +27,29 @@ from dask_mlfs._blocks.estimator import (
 from dask_mlfs._blocks.graph import share
 from dask_mlfs._blocks.inputs import (
     LabelSource,
+    Source,
     aligned,
     deliver,
     open_features,
     open_labels,
     open_rows,
 )
-from dask_mlfs._blocks.run import compute
+from dask_mlfs._blocks.run import compute, unscheduled
 from dask_mlfs._core.arrays.cleaning import indicate_classes
 from dask_mlfs._core.arrays.csr import Array, Matrix, stack_rows, wrap_csr
 from dask_mlfs._core.classification import decisions
 from dask_mlfs._core.classification.decisions import Ranked, merge_ranked
-from dask_mlfs._core.classification.shortlists import shortlist_scores
 from dask_mlfs._core.classification.thresholds import choose_thresholds
 from dask_mlfs._passes.classification.held_out import rank_rows, rows_in_a_chunk
 from dask_mlfs._passes.classification.training import Training, folds, open_training
+from dask_mlfs._passes.metrics import Scoring
 from dask_mlfs._passes.subsets import Subset, mark
 
 _N_FOLDS = 5
 _ROWS_TO_TUNE = 20_000
 _LEAST_ROWS_TO_TUNE = 20
 _FEW_UNLABELLED = 0.02
-MANY_LABELS = 10_000
+_MANY_LABELS = 10_000
 """With more, a dense row of labels is mostly waste."""
 
 
@@ -121,9 +122,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         if not self.multilabel_:
             return self._apply(X, partial(self._predictor().answer, self._as_classes().best))
-        is_dense = len(self.label_counts_) <= MANY_LABELS
-        indicate = partial(_indicators, self._tagger(), self.label_dtype_, is_dense)
-        return self._apply(X, indicate, is_wide=is_dense)
+        return self._predict_labels(X, is_dense=len(self.label_counts_) <= _MANY_LABELS)
 
     def predict_proba(self, X: Any) -> Any:
         """(N, L) label scores from 0 to 1 or, if y was 1-D, each class's share of them.
@@ -131,8 +130,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         Those of `LinearClassifier` are calibrated probabilities. The others only rank labels.
         """
         check_is_fitted(self)
-        decide = np.asarray if self.multilabel_ else self._as_classes().shares
-        return self._apply(X, partial(self._predictor().answer, decide), is_wide=True)
+        return self._apply(X, self._scorer(), is_wide=True)
 
     def predict_top(self, X: Any, n: int = 5) -> Any:
         """(N, n) each row's best labels or classes, best first, by their position."""
@@ -268,11 +266,30 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def _tagger(self, top: int | None = None) -> Callable[[Matrix], csr_array]:
         """From a chunk of X to the scores of its tags, or of its `top` best labels, best first."""
         if not self.multilabel_:
-            return partial(_best_classes, self._predictor(), self._as_classes(), top or 1)
+            return partial(self._predictor().best_classes, self._as_classes(), top or 1)
         if top:
             count = min(top, int(np.count_nonzero(self.label_counts_)))
             return partial(self._predictor().shortlist, count, None)
         return partial(self._predictor(to_tag=True).tags, self.thresholds_, self.at_least_one_)
+
+    def _scorer(self) -> Callable[[Matrix], Array]:
+        """From a chunk of X to what `predict_proba` gives."""
+        decide = np.asarray if self.multilabel_ else self._as_classes().shares
+        return partial(self._predictor().answer, decide)
+
+    def _ranker(self) -> Callable[[Matrix], Array]:
+        """Like `_scorer`, but any values in the same order will do."""
+        return self._scorer()
+
+    def _predict_labels(self, X: Any, is_dense: bool) -> Any:
+        indicate = partial(_indicators, self._tagger(), self.label_dtype_, is_dense)
+        return self._apply(X, indicate, is_wide=is_dense)
+
+    def _answers_to_measure(self, X: Any) -> tuple[Any, Scoring]:
+        check_is_fitted(self)
+        predicted = self._predict_labels(X, is_dense=False) if self.multilabel_ else self.predict(X)
+        rows = _shared_out(check_features(self, X, reset=False))
+        return predicted, Scoring(rows, self._ranker())
 
     def _rank_rows(self, rows: Training) -> Ranked:
         return rank_rows(rows, partial(self._predictor(to_tag=True).shortlist, rows.depth, None))
@@ -280,13 +297,12 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def _apply(self, X: Any, function: Callable[[Matrix], Matrix], is_wide: bool = False) -> Any:
         """`is_wide` says that the function gives a value for each label."""
         features = check_features(self, X, reset=False)
-        chunks = features.chunks
+        chunks = _shared_out(features)
         if is_wide:
             chunks = chunks.at_most(rows_in_a_chunk(len(self.label_counts_)))
-        if not features.lazy:  # A chunk of features may be too little to share out, yet much work.
-            chunks = chunks.at_most(1024 + chunks.bounds[-1] // 64)
         empty = function(np.empty((0, self.n_features_in_)))
-        return deliver(map_chunks(_call, share(function), chunks), features, empty)
+        with unscheduled(features.is_small and len(chunks.parts) == 1):
+            return deliver(map_chunks(_call, share(function), chunks), features, empty)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "thresholds_")
@@ -303,19 +319,18 @@ def label_classes(n_labels: int) -> Array:
     return np.arange(n_labels) if n_labels > 2 else np.tile([0, 1], (n_labels, 1))
 
 
+def _shared_out(features: Source) -> Chunks:
+    """A chunk of features in memory may be too little to share out, and yet much work."""
+    chunks = features.chunks
+    return chunks if features.lazy else chunks.at_most(1024 + chunks.bounds[-1] // 64)
+
+
 def _indicators(
     tag: Callable[[Matrix], csr_array], dtype: str, is_dense: bool, X: Matrix
 ) -> Matrix:
     tags = tag(X)
     indicators = wrap_csr(np.ones(tags.nnz, np.int8), tags.indices, tags.indptr, tags.shape[1])
     return (indicators.toarray() if is_dense else indicators.sorted_indices()).astype(dtype)
-
-
-def _best_classes(
-    predictor: decisions.Predictor, classes: decisions.Classes, count: int, X: Matrix
-) -> csr_array:
-    shares = predictor.answer(classes.shares, X)
-    return shortlist_scores(shares, count, np.full(shares.shape[1], np.inf))
 
 
 def _call(function: Callable[[Matrix], Matrix], X: Matrix) -> Matrix:

@@ -1,6 +1,7 @@
 """`LinearClassifier`."""
 
 import warnings
+from collections.abc import Callable
 from functools import partial
 from typing import Any, Literal, Self
 
@@ -265,6 +266,9 @@ class LinearClassifier(Classifier):
                 f"{outcome}. Ask for less, or train on more rows.",
                 stacklevel=2,
             )
+
+    def _ranker(self) -> Callable[[Matrix], Array]:
+        return self._model()._replace(curve=None).scores if self.multilabel_ else self._scorer()
 
     def _model(self) -> LinearModel:
         return LinearModel(self.weights_, self.intercept_, self.unit_rows_, self.calibration_curve_)

@@ -30,6 +30,7 @@ from dask_mlfs.tagging._fit import (
     LabelledRows,
     fit_classifier,
     plan_hold_out,
+    require_memory,
     with_rescaling,
 )
 from dask_mlfs.text import TextVectorizer
@@ -123,6 +124,8 @@ def compare(
     Y = as_indicators(Y)
     for model in models.values():
         require_classifier(model, X)
+        for count in counts:
+            require_memory(model, count, Y)
     is_text = bool(vectorizer) or open_rows(X).width is None
     columns = np.empty(0) if is_text else column_names(X, feature_names, "x")
     methods = selectors | dict.fromkeys({ALL} & set(baselines))

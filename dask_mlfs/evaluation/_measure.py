@@ -14,8 +14,10 @@ from dask_mlfs._blocks.inputs import LabelSource, open_labels, open_rows
 from dask_mlfs._core.arrays.cleaning import indicate_classes
 from dask_mlfs._core.arrays.csr import Array
 from dask_mlfs._core.classification.metrics import SetTally
-from dask_mlfs._passes.metrics import tally
+from dask_mlfs._passes.metrics import Scoring, tally
 from dask_mlfs.evaluation._measures import CONVENTIONS, Measures, summarize
+
+_TOP = (1, 3, 5)
 
 
 def measure(
@@ -23,7 +25,7 @@ def measure(
     Y_pred: Any = None,
     scores: Any = None,
     *,
-    top: Sequence[int] = (1, 3, 5),
+    top: Sequence[int] = _TOP,
     zero_division: float = 0,
     convention: str = "sklearn",
     classes: Any = None,
@@ -64,11 +66,24 @@ def measure(
     check_option(convention, "convention", CONVENTIONS)
     if Y_true is None or (Y_pred is None and scores is None):
         raise ValueError("There is nothing to compare. Give Y_true, and Y_pred, scores or both.")
-    labels = _open_truth(Y_true, classes)
+    labels = open_truth(Y_true, classes)
+    scoring = None if scores is None else _open_scores(in_order(scores, labels.names), labels)
+    return measure_opened(labels, Y_pred, scoring, top, zero_division, convention)
+
+
+def measure_opened(
+    labels: LabelSource,
+    Y_pred: Any,
+    scoring: Scoring | None,
+    top: Sequence[int] = _TOP,
+    zero_division: float = 0,
+    convention: str = "sklearn",
+) -> Measures:
+    """`measure`, for scores that are yet to be made."""
     sets, ranks, predicted_classes = tally(
         labels.chunks,
         None if Y_pred is None else _open_predictions(in_order(Y_pred, labels.names), labels),
-        None if scores is None else _open_scores(in_order(scores, labels.names), labels),
+        scoring,
         labels.classes,
         top,
         ties_in_order=convention == "linja",
@@ -79,7 +94,7 @@ def measure(
     return summarize(names, sets, ranks, top, zero_division, convention)
 
 
-def _open_truth(Y: Any, classes: Any) -> LabelSource:
+def open_truth(Y: Any, classes: Any) -> LabelSource:
     """Unlike in fitting, each of two classes is a label: macro averages need both."""
     labels = open_labels(Y)
     if labels.classes is None:
@@ -100,14 +115,14 @@ def _open_predictions(Y: Any, truth: LabelSource) -> Chunks:
     return source.chunks if width is None else open_labels(Y).chunks
 
 
-def _open_scores(scores: Any, truth: LabelSource) -> Chunks:
+def _open_scores(scores: Any, truth: LabelSource) -> Scoring:
     source = open_rows(scores)
     if source.width != len(truth.names):
         hint = "" if truth.classes is None else " If Y_true lacks some classes, pass classes=."
         raise ValueError(
             f"scores must be {_shape(len(truth.names))}, but is {_shape(source.width)}.{hint}"
         )
-    return source.chunks
+    return Scoring(source.chunks)
 
 
 def _by_class(classes: Array, sets: SetTally, predicted: Counter[Any]) -> tuple[Array, SetTally]:

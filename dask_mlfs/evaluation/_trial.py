@@ -7,18 +7,17 @@ from typing import Any, NamedTuple
 
 import dask
 import numpy as np
-from scipy.sparse import issparse
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
 from dask_mlfs._blocks.chunks import map_chunks
-from dask_mlfs._blocks.inputs import deliver, deliver_rows, open_labels, open_rows
-from dask_mlfs._blocks.steps import flatten, steps_of
-from dask_mlfs._core.arrays.csr import Matrix, wrap_csr
+from dask_mlfs._blocks.inputs import deliver, open_rows
+from dask_mlfs._blocks.steps import flatten
+from dask_mlfs._core.arrays.csr import Array, Matrix, to_csr, wrap_csr
+from dask_mlfs._passes.metrics import Scoring
 from dask_mlfs.classification import Classifier
-from dask_mlfs.classification._base import MANY_LABELS
 from dask_mlfs.evaluation._folds import Fold
-from dask_mlfs.evaluation._measure import measure
+from dask_mlfs.evaluation._measure import measure_opened, open_truth
 from dask_mlfs.evaluation._measures import Measures
 from dask_mlfs.preprocessing import WithoutDuplicates
 from dask_mlfs.tagging._fit import fit_tagger
@@ -56,21 +55,19 @@ def score(model: Any, X: Any, Y: Any, n_unseen: int = 0) -> Trial:
     The last `n_unseen` labels of Y are unknown to it.
     """
     start = perf_counter()
-    if len(getattr(steps_of(model)[-1], "label_names_", ())) > MANY_LABELS:
-        X = deliver_rows((source := open_rows(X)).chunks, source, lazily=True)  # Scores are dense.
-    predicted = model.predict(X)
-    scores = model.predict_proba(X) if hasattr(model, "predict_proba") else None
-    if isinstance(scores, list):  # scikit-learn's multi-output form, one array for each label.
-        scores = None
+    predicted, scoring = _answers(model, X)
     if n_unseen:
-        predicted = _widened(predicted, n_unseen, 0)
-        scores = None if scores is None else _widened(scores, n_unseen, -np.inf)
-    classes = open_labels(Y).classes
-    if classes is not None and scores is not None:
-        # A rare class may be among the test rows alone. It scores 0.
-        classes = np.union1d(classes, model.classes_)
-        scores = scores @ (model.classes_[:, None] == classes).astype(float)
-    measures = measure(Y, predicted, scores, classes=classes)
+        predicted = _widened(predicted, n_unseen)
+    # A rare class may be among the test rows alone. It scores 0.
+    labels = open_truth(Y, getattr(model, "classes_", None) if scoring else None)
+    width = len(labels.names)
+    if scoring and labels.classes is not None:
+        columns = labels.classes.searchsorted(model.classes_)
+        scoring = scoring._replace(score=partial(_placed, scoring.score, columns, width, 0))
+    elif scoring and n_unseen:
+        known = slice(-n_unseen)
+        scoring = scoring._replace(score=partial(_placed, scoring.score, known, width, -np.inf))
+    measures = measure_opened(labels, predicted, scoring)
     return Trial(measures, {"predict_seconds": perf_counter() - start})
 
 
@@ -88,13 +85,33 @@ def require_classifier(model: Any, X: Any) -> None:
         )
 
 
-def _widened(answers: Any, n_columns: int, value: float) -> Any:
-    source = open_rows(answers)
-    pad = partial(_pad, n_columns, value)
+def _answers(model: Any, X: Any) -> tuple[Any, Scoring | None]:
+    """Its predictions and its scores. Of our own classifiers, neither is rows times labels."""
+    *front, last = flatten([model])
+    if isinstance(last, Classifier):
+        for step in front:
+            X = step.transform(X)
+        return last._answers_to_measure(X)
+    scores = model.predict_proba(X) if hasattr(model, "predict_proba") else None
+    # A list is scikit-learn's multi-output form, with one array for each label.
+    has_scores = not isinstance(scores, list | None)
+    return model.predict(X), Scoring(open_rows(scores).chunks) if has_scores else None
+
+
+def _placed(
+    score: Callable[[Matrix], Matrix], columns: Any, width: int, others: float, rows: Matrix
+) -> Array:
+    scores = np.full((rows.shape[0], width), others, float)
+    scores[:, columns] = score(rows)
+    return scores
+
+
+def _widened(predicted: Any, n_columns: int) -> Any:
+    source = open_rows(predicted)
+    pad = partial(_pad, n_columns)
     return deliver(map_chunks(pad, source.chunks), source, pad(source.empty))
 
 
-def _pad(n_columns: int, value: float, chunk: Matrix) -> Matrix:
-    if issparse(chunk):
-        return wrap_csr(chunk.data, chunk.indices, chunk.indptr, chunk.shape[1] + n_columns)
-    return np.pad(chunk, ((0, 0), (0, n_columns)), constant_values=value)
+def _pad(n_columns: int, chunk: Matrix) -> Matrix:
+    chunk = to_csr(chunk)
+    return wrap_csr(chunk.data, chunk.indices, chunk.indptr, chunk.shape[1] + n_columns)

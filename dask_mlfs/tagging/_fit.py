@@ -6,6 +6,7 @@ length 1 again after a selector, so that the selected terms alone can make them.
 """
 
 from collections.abc import Sequence
+from numbers import Integral
 from typing import Any, NamedTuple, Self
 
 from sklearn.base import BaseEstimator, clone
@@ -64,7 +65,8 @@ def fit_tagger(steps: Sequence[Any], X: Any, Y: Any, made_by: TextVectorizer | N
     first, *others = steps
     if not isinstance(steps[-1], Classifier):
         return make_pipeline(*steps).fit(X, Y)
-    _require_memory(steps, Y)
+    counts = [getattr(step, "n_features_to_select", "all") for step in steps]
+    require_memory(steps[-1], min(filter(_is_count, counts), default=1), Y)
     if isinstance(first, TextVectorizer):
         terms, Y = keep_in_large_chunks(first.fit_transform(X), Y)
         rest = fit_tagger(others, terms, Y, first)
@@ -120,11 +122,15 @@ def fit_classifier(
     return classifier._fit_in_tagger(X, rows.Y, held_out, pilot_X, is_text=made_by is not None)
 
 
-def _require_memory(steps: Sequence[Any], Y: Any) -> None:
+def require_memory(classifier: Any, n_features: Any, Y: Any) -> None:
     """Refuse a classifier that cannot fit before the work, as far as its size is known by then."""
-    counts = [getattr(step, "n_features_to_select", None) for step in steps]
-    n_features = min((count for count in counts if isinstance(count, int)), default=1)
-    steps[-1]._require_memory(n_features, open_rows(Y).width or 1)
+    if isinstance(classifier, Classifier):
+        known = n_features if _is_count(n_features) else 1
+        classifier._require_memory(known, open_rows(Y).width or 1)
+
+
+def _is_count(n_features: Any) -> bool:
+    return isinstance(n_features, Integral)
 
 
 def _fit_front(front: Sequence[Any], rows: LabelledRows, made_by: TextVectorizer | None) -> None:

@@ -60,7 +60,7 @@ def test_samples_do_not_depend_on_the_machine(
     expected = mlfs.LinearClassifier().fit(X, Y).predict_proba(test)
     if on_cluster:
         request.getfixturevalue("client")
-    monkeypatch.setattr("distributed.system.MEMORY_LIMIT", 12_000_000)
+    monkeypatch.setattr("dask_mlfs._blocks.run.memory_limit", lambda: 12_000_000)
     model = mlfs.LinearClassifier().fit(chunked(X, [1000] * 7), Y)
     assert_allclose(model.predict_proba(test), expected, atol=1e-9)
 
@@ -103,7 +103,7 @@ def test_answers_from_shortlists_follow_from_the_scores(terms, name, monkeypatch
     assert_array_equal(
         np.take_along_axis(scores, model.predict_top(test, 7), 1), -np.sort(-scores)[:, :7]
     )
-    monkeypatch.setattr(_base, "MANY_LABELS", 100)
+    monkeypatch.setattr(_base, "_MANY_LABELS", 100)
     predicted = model.predict(test)
     assert issparse(predicted)
     assert_array_equal(predicted.toarray(), expected)
@@ -112,10 +112,10 @@ def test_answers_from_shortlists_follow_from_the_scores(terms, name, monkeypatch
 def test_many_labels_are_evaluated_a_slab_at_a_time(terms, monkeypatch):
     X, Y, test, truth = terms
     model = mlfs.LinearClassifier().fit(X, Y)
-    expected = mlfs.evaluate(model, test, truth, cv="prefit").folds.iloc[0, :-1]
-    monkeypatch.setattr(_base, "MANY_LABELS", 100)
-    monkeypatch.setattr("dask_mlfs.evaluation._trial.MANY_LABELS", 100)
-    assert_allclose(mlfs.evaluate(model, test, truth, cv="prefit").folds.iloc[0, :-1], expected)
+    expected = mlfs.measure(truth, model.predict(test), model.predict_proba(test)).summary()
+    monkeypatch.setattr("dask_mlfs._passes.metrics._SLAB_CELLS", 5000)
+    found = mlfs.evaluate(model, test, truth, cv="prefit").folds.iloc[0]
+    assert_allclose(found[list(expected)], list(expected.values()))
 
 
 def test_a_bayes_model_holds_only_the_label_pairs_that_occur(tmp_path):

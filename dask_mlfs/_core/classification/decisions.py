@@ -6,7 +6,15 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from scipy.sparse import csr_array, issparse
 
-from dask_mlfs._core.arrays.csr import Array, Matrix, row_ids, slice_rows, stack_rows, wrap_csr
+from dask_mlfs._core.arrays.csr import (
+    Array,
+    Matrix,
+    row_ids,
+    row_sizes,
+    slice_rows,
+    stack_rows,
+    wrap_csr,
+)
 from dask_mlfs._core.classification.shortlists import shortlist_scores
 
 _SLAB_BYTES = 2**25
@@ -52,6 +60,12 @@ class Predictor(NamedTuple):
         is_void = ~self.seen[lists.indices] | (self.needs_a_term & empty_rows(X))[row_ids(lists)]
         lists.data = np.where(is_void, NO_SCORE, lists.data.clip(2 * NO_SCORE, SURE))
         return lists
+
+    def best_classes(self, classes: "Classes", count: int, X: Matrix) -> csr_array:
+        """The shares of each row's `count` likeliest classes, in order."""
+        floors = np.full(len(classes.classes), np.inf)
+        shares = map(classes.shares, self._scores_by_slab(X))
+        return _stack_lists([shortlist_scores(each, count, floors) for each in shares], len(floors))
 
     def top(self, count: int, X: Matrix) -> Array:
         """(rows, count) the best labels, best first."""
@@ -108,7 +122,7 @@ class Ranked(NamedTuple):
 
 def empty_rows(X: Matrix) -> Array:
     """(rows,) bool"""
-    return np.diff(X.indptr) == 0 if issparse(X) else ~X.any(axis=1)
+    return row_sizes(X) == 0 if issparse(X) else ~X.any(axis=1)
 
 
 def rank_scores(scores: Array, Y: csr_array, depth: int) -> Ranked:

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from dask_mlfs._core.arrays.csr import Array, Rows, rows_of, wrap_csr
+from dask_mlfs._core.arrays.csr import Array, Rows, for_kernels, rows_of, wrap_csr
 from dask_mlfs._core.jit import kernel
 
 _RUN = 64
@@ -29,7 +29,7 @@ def shortlist_products(
 def _as_csr(
     X: csr_array, weights: csr_array, starts: Array, count: int, floors: Array
 ) -> csr_array:
-    starts, floors = (np.require(each, float, ["C", "W"]) for each in (starts, floors))
+    starts, floors = (for_kernels(np.asarray(each, float)) for each in (starts, floors))
     parts = _shortlist(rows_of(X), rows_of(weights), starts, min(count, len(floors)), floors)
     return wrap_csr(*parts, len(floors))
 

@@ -31,7 +31,7 @@ _SAMPLE_VALUES, _LEAST_SAMPLE, _MOST_SAMPLE = 20_000, 64, 400
 """The rows that are drawn for a label with no positive, and as many again for the background."""
 _DRAWS_PER_POSITIVE = 20
 _BYTES_PER_EXAMPLE = 100
-_MOST_EXAMPLES = 2**20
+_USUAL_EXAMPLES = 2**20
 _MORE_PRUNED = 1.3
 """Rare labels have most of the weights, and lose nothing by it."""
 
@@ -94,7 +94,8 @@ def _n_draws(shards: Shards, positives: Array) -> Array:
 def _cut_labels(shards: Shards, n_rows: Array, n_background: int) -> list[list[int]]:
     """Groups whose examples fit a task, with the rows behind them."""
     budget, data_bytes = input_budget(capacity()), 8 * sum(shards.sizes)
-    most = min(budget / _BYTES_PER_EXAMPLE, _MOST_EXAMPLES)
+    # Each group reads all the rows, so more rows must not make more groups.
+    most = min(budget / _BYTES_PER_EXAMPLE, max(_USUAL_EXAMPLES, 2 * shards.n_rows))
     if data_bytes > budget:
         most = min(most, budget / (data_bytes / shards.n_rows))
     return pack(range(len(n_rows)), (n_rows + n_background).tolist(), most)
