@@ -5,10 +5,13 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from dask_mlfs._blocks.chunks import Reduction, add_fields, map_reduce
 from dask_mlfs._blocks.inputs import open_features, open_texts
 from dask_mlfs._blocks.run import compute
+from dask_mlfs._blocks.strings import before_python
 from dask_mlfs._core.arrays.csr import Array, Matrix, to_csr
 from dask_mlfs._core.text.vocabulary import smoothed_idf
 from dask_mlfs.classification import LinearClassifier
@@ -49,7 +52,7 @@ def make_vectorizer(X: Any, selector: Any = None, **parameters: Any) -> TextVect
     >>> chosen.ngram_range, chosen.pieces, chosen.weighting, chosen.min_df
     ((1, 2), True, 'tfidf', 2)
     """
-    measuring = map_reduce(Reduction(_measure, add_fields), open_texts(X).chunks)
+    measuring = map_reduce(Reduction(_measure, add_fields), before_python(open_texts(X).chunks))
     [(n_documents, n_characters)] = compute([measuring], "measuring")
     scarce = n_characters <= np.clip(_SHORT_DOCUMENT * n_documents, _SMALL_CORPUS, _LARGE_CORPUS)
     by_script = parameters.get("analyzer", "auto") == "auto"
@@ -87,8 +90,10 @@ def takes_overlapping_terms(selector: Any) -> bool:
     return selector is None or getattr(selector, "redundancy", None) == "conditional"
 
 
-def _measure(documents: Array) -> Array:
+def _measure(documents: Array | pa.Array) -> Array:
     """What is not text is left for the vectorizer to refuse."""
+    if isinstance(documents, pa.Array):
+        return np.array([len(documents), pc.utf8_length(documents).to_numpy().sum()])
     return np.array([len(documents), sum(len(each) for each in documents if isinstance(each, str))])
 
 

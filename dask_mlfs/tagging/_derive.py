@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from dask_mlfs._blocks.keep import keep_collection
 from dask_mlfs._core.text.other_columns import OtherFeatures
 from dask_mlfs.io import Dataset
 from dask_mlfs.selection import Selector
@@ -26,8 +27,10 @@ def vectorize(data: Dataset, vectorizer: TextVectorizer | None = None) -> Datase
     if not data.is_text:
         return data
     vectorizer = TextVectorizer() if vectorizer is None else vectorizer
-    is_fitted = hasattr(vectorizer, "terms_")
-    X = vectorizer.transform(data.X) if is_fitted else vectorizer.fit_transform(data.X)
+    if hasattr(vectorizer, "terms_"):
+        X = vectorizer.transform(data.X)
+    else:  # The fit has kept the counts. The terms take their place, since they are read often.
+        X = keep_collection(vectorizer.fit_transform(data.X))
     names = vectorizer.get_feature_names_out().tolist()
     return replace(data, X=X, feature_names=names, vectorizer=vectorizer.state())
 

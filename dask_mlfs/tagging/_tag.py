@@ -1,6 +1,7 @@
 """`tag`: the names of each row's labels, as a stream of tables."""
 
 from collections.abc import Callable, Iterator
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,12 @@ from dask_mlfs._blocks.steps import steps_of
 from dask_mlfs._core.arrays.csr import Array, Matrix
 from dask_mlfs.classification import Classifier
 from dask_mlfs.io import Dataset
+from dask_mlfs.selection import Selector
 from dask_mlfs.tagging._apply import as_dataset, transform
+from dask_mlfs.text import TextVectorizer
+
+_FEW = 256
+"""So many documents are tagged at once, in the calling thread."""
 
 
 def tag(
@@ -49,28 +55,46 @@ def tag(
     >>> table.columns.tolist(), len(table), len(table["labels"][0])
     (['row', 'labels'], 200, 2)
     """
-    classifier = steps_of(model)[-1]
+    *front, classifier = steps_of(model)
     if not isinstance(classifier, Classifier):
         raise ValueError(
             f"The model ends in {type(classifier).__name__}, which is no dask-mlfs classifier. "
             "Make one that predicts with train, or apply this one with transform."
         )
+    tagger = classifier._tagger(None if top is None else check_count(top, "top"))
+    names = classifier.label_names_ if classifier.multilabel_ else classifier.classes_
+    documents = [data] if isinstance(data, str) else data
+    if isinstance(documents, list) and len(documents) <= _FEW and _takes_terms_as_made(front):
+        X, schema = front[0]._vectorize(np.fromiter(documents, object)), _schema(False, scores)
+        batch = _batch(X, np.arange(len(documents)), tagger, names, schema)
+        return pa.RecordBatchReader.from_batches(schema, [batch])
     data = as_dataset(data, model)
     X = transform(data, model).X
     X = X.compute_chunk_sizes() if np.isnan(X.shape[0]) else X
-    tagger = classifier._tagger(None if top is None else check_count(top, "top"))
-    features = open_features(X).chunks
-    columns = classifier.label_names_ if classifier.multilabel_ else classifier.classes_
-    names = pa.array(map(str, columns), pa.large_string())
-    fields = [
-        ("row", pa.int64()) if data.ids is None else ("id", pa.large_string()),
-        ("labels", pa.large_list(names.type)),
-        ("scores", pa.large_list(pa.float64())),
-    ]
-    schema = pa.schema(fields if scores else fields[:2])
+    features, schema = open_features(X).chunks, _schema(data.ids is not None, scores)
     keys = _keys(data, features)
     batches = map_chunks(_batch, features, keys, share(tagger), share(names), schema)
     return pa.RecordBatchReader.from_batches(schema, _in_waves(batches))
+
+
+def _takes_terms_as_made(front: list[Any]) -> bool:
+    """Whether these steps are a vectorizer and then change nothing, as those of `train` do."""
+    match front:
+        case [TextVectorizer() as vectorizer]:
+            return vectorizer._takes_text_alone
+        case [TextVectorizer() as vectorizer, Selector() as selector]:
+            return vectorizer._takes_text_alone and selector.n_features_ == len(vectorizer.terms_)
+    return False
+
+
+@cache
+def _schema(has_ids: bool, has_scores: bool) -> pa.Schema:
+    fields = [
+        ("id", pa.large_string()) if has_ids else ("row", pa.int64()),
+        ("labels", pa.large_list(pa.large_string())),
+        ("scores", pa.large_list(pa.float64())),
+    ]
+    return pa.schema(fields if has_scores else fields[:2])
 
 
 def _keys(data: Dataset, features: Chunks) -> Chunks:
@@ -86,13 +110,15 @@ def _batch(
     X: Matrix,
     keys: Array,
     tagger: Callable[[Matrix], csr_array],
-    names: pa.Array,
+    names: Array,
     schema: pa.Schema,
 ) -> pa.RecordBatch:
     tags = tagger(X)
-    offsets, lists = tags.indptr.astype(np.int64), (names.take(tags.indices), tags.data)
-    columns = [keys, *(pa.LargeListArray.from_arrays(offsets, values) for values in lists)]
-    return pa.record_batch(columns[: len(schema)], schema=schema)
+    offsets = pa.array(tags.indptr, pa.int64())
+    labels = pa.array(list(map(str, names[tags.indices])), pa.large_string())
+    listed = (labels, tags.data)[: len(schema) - 1]
+    columns = [keys, *(pa.LargeListArray.from_arrays(offsets, values) for values in listed)]
+    return pa.RecordBatch.from_arrays(columns, schema=schema)
 
 
 def _in_waves(batches: Chunks) -> Iterator[pa.RecordBatch]:

@@ -4,6 +4,7 @@ import re
 import warnings
 from collections.abc import Collection, Sequence
 from typing import Any, Literal, Self
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pyarrow as pa
@@ -16,12 +17,14 @@ from sklearn.utils.validation import check_is_fitted
 from dask_mlfs._blocks.chunks import Chunks, Reduction, map_chunks, map_reduce
 from dask_mlfs._blocks.containers import to_frame
 from dask_mlfs._blocks.estimator import check_count, check_number, check_option, forget_fit
-from dask_mlfs._blocks.graph import share
+from dask_mlfs._blocks.graph import evaluate, share
 from dask_mlfs._blocks.inputs import Source, deliver, documents_in, open_documents
 from dask_mlfs._blocks.keep import keep, keep_collection
-from dask_mlfs._blocks.names import Names, as_array
-from dask_mlfs._blocks.run import compute
+from dask_mlfs._blocks.names import Names, as_array, named
+from dask_mlfs._blocks.run import compute, unscheduled
 from dask_mlfs._blocks.shuffles import require_repeatable
+from dask_mlfs._blocks.strings import before_python
+from dask_mlfs._core.arrays.cleaning import ChunkPosition
 from dask_mlfs._core.arrays.csr import Array
 from dask_mlfs._core.text.other_columns import (
     OtherFeatures,
@@ -30,11 +33,13 @@ from dask_mlfs._core.text.other_columns import (
     tally_columns,
 )
 from dask_mlfs._core.text.terms import Analyzer, count_terms
-from dask_mlfs._core.text.vocabulary import Weighting, smoothed_idf
+from dask_mlfs._core.text.vocabulary import VocabularySlice, Weighting, smoothed_idf, weigh_terms
 from dask_mlfs._core.text.words import normalize
 from dask_mlfs._passes.vocabulary import SLICE_TERMS, find_vocabulary, weigh_chunks
 
 _LONGEST_NGRAM = 32
+_in_arrow: WeakKeyDictionary[Any, tuple[Array, pa.Array]] = WeakKeyDictionary()
+"""Each vectorizer's `terms_`, and the same as Arrow's strings. It is never saved or sent."""
 
 
 class TextVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
@@ -134,15 +139,17 @@ class TextVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
     def fit(self, X: Any, y: Any = None) -> Self:
         """Find the vocabulary of X: a list, array or series of str, in memory or in Dask."""
         rows = open_documents(X)
-        self._learn(self._count_once(rows), rows)
+        with unscheduled(rows.is_small):
+            self._learn(self._count_once(rows), rows)
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> Any:
         """`fit` and `transform`, tokenizing once. Large counts wait in temporary files."""
         rows = open_documents(X)
         require_repeatable(rows.chunks, "X")
-        counted = self._count_once(rows)
-        terms = self._weigh(counted._replace(lengths=self._learn(counted, rows)), rows)
+        with unscheduled(rows.is_small):
+            counted = self._count_once(rows)
+            terms = self._weigh(counted._replace(lengths=self._learn(counted, rows)), rows)
         terms = keep_collection(terms) if len(self.terms_) > SLICE_TERMS else terms
         return self._as_configured(terms, X)
 
@@ -150,6 +157,9 @@ class TextVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
         """A `csr_array` or, lazily for Dask input, a Dask array of them."""
         check_is_fitted(self)
         rows = open_documents(X)
+        if rows.is_small and self._takes_text_alone and not rows.empty.dtype.names:
+            [documents] = evaluate(rows.chunks.parts, {})
+            return self._as_configured(named(self._vectorize(documents), Names(self.terms_)), X)
         self._others.require_in(rows.empty.dtype)
         return self._as_configured(self._weigh(self._count(rows), rows), X)
 
@@ -204,8 +214,22 @@ class TextVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
         return self.weighting == "tfidf"
 
     @property
+    def _takes_text_alone(self) -> bool:
+        return not hasattr(self, "other_features_")
+
+    @property
+    def _weighting(self) -> Weighting:
+        return Weighting(self.weighting, self.sublinear_tf, self.idf_ if self._is_tfidf else None)
+
+    @property
+    def _arrow_terms(self) -> pa.Array:
+        if self not in _in_arrow or _in_arrow[self][0] is not self.terms_:
+            _in_arrow[self] = self.terms_, pa.array(self.terms_, pa.large_string())
+        return _in_arrow[self][1]
+
+    @property
     def _others(self) -> OtherFeatures:
-        if not hasattr(self, "other_features_"):
+        if self._takes_text_alone:
             return OtherFeatures.from_state(None)
         return OtherFeatures(*self.other_features_)
 
@@ -224,8 +248,15 @@ class TextVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
         if self._is_tfidf:
             self.idf_ = self.idf_[kept[kept < n_terms]]
 
+    def _vectorize(self, documents: Array) -> csr_array:
+        """A few documents, with no graph, which would take longer to make than they do."""
+        counted = count_terms(documents, self._checked_analyzer(), ChunkPosition(0, 0))
+        weighting = self._weighting
+        vocabulary = [VocabularySlice(0, self._arrow_terms, weighting.idf)]
+        return weigh_terms(vocabulary, counted, weighting, len(self.terms_))
+
     def _count(self, rows: Source) -> Chunks:
-        texts = documents_in(rows).chunks
+        texts = before_python(documents_in(rows).chunks)
         return map_chunks(count_terms, texts, self._checked_analyzer(), texts.positions())
 
     def _count_once(self, rows: Source) -> Chunks:
@@ -269,18 +300,16 @@ class TextVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
 
     def _weigh(self, counted: Chunks, rows: Source, others: Chunks | None = None) -> Any:
         """The features of the columns beside the text are made from `rows`, unless given."""
-        vocabulary = pa.array(self.terms_, pa.large_string())
-        weighting = Weighting(
-            self.weighting, self.sublinear_tf, self.idf_ if self._is_tfidf else None
-        )
-        chunks, names = weigh_chunks(counted, vocabulary, weighting), self.get_feature_names_out()
+        chunks = weigh_chunks(counted, self._arrow_terms, self._weighting)
+        names = self.get_feature_names_out()
         dtype = float if self._is_tfidf or len(self.other_names_) else np.int64
         if len(self.other_names_):
             others = others or map_chunks(OtherFeatures.apply, share(self._others), rows.chunks)
             # A selection may have kept no term at all.
             joined = map_chunks(append_features, chunks, others) if len(self.terms_) else others
             chunks = joined._replace(lengths=chunks.lengths)
-        return deliver(chunks, rows, csr_array((0, len(names)), dtype=dtype), Names(names))
+        empty = csr_array((0, len(names)), dtype=dtype)
+        return deliver(chunks, rows, empty, Names(names, None, self._others.columns.tolist()))
 
     def _as_configured(self, terms: Any, texts: Any) -> Any:
         config = getattr(self, "_sklearn_output_config", {})

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 
 import numpy as np
@@ -28,19 +28,18 @@ from dask_mlfs._core.text.characters import (
 _LONGEST_EXTENSION = 4
 """The letters after a dot that still make one word, as in node.js and index.html."""
 _CLOSERS = tuple(b".)]}")
+_AS_TYPED = np.arange(ASCII, dtype=np.uint8)
+_LOWER_CASE = np.frombuffer(_AS_TYPED.tobytes().lower(), np.uint8)
 
 
 def split_words(
-    documents: Sequence[str], roles_for: Callable[[int], Array], lowercase: bool
+    documents: Sequence[str] | pa.Array, roles_for: Callable[[int], Array], lowercase: bool
 ) -> tuple[pa.Array, Array]:
     """Every word, and where each document's words start. Only ASCII is put in lower case."""
-    # Arrow would refuse a lone surrogate, and Python would keep each text's UTF-8 for good.
-    texts = [each if each.isascii() else each.encode(errors="replace") for each in documents]
-    text, offsets = utf8_of(pa.array(texts, pa.large_string()))
+    text, offsets = utf8_of(documents if isinstance(documents, pa.Array) else _to_arrow(documents))
     roles = roles_for(table_size(text))
-    plain = bytes(range(ASCII))
-    ascii_letters = np.frombuffer(plain.lower() if lowercase else plain, np.uint8)
-    ascii_letters = np.pad(ascii_letters * (roles[:ASCII] == LETTER), (0, 256 - ASCII))
+    ascii_letters = np.zeros(256, np.uint8)
+    ascii_letters[:ASCII] = (_LOWER_CASE if lowercase else _AS_TYPED) * (roles[:ASCII] == LETTER)
     letters, ends = np.empty(len(text), np.uint8), np.empty(len(text) + 1, np.int64)
     bounds = _split(text, offsets, ascii_letters, roles, letters, ends)
     return strings_of(letters, ends[: bounds[-1] + 1]), bounds
@@ -49,8 +48,7 @@ def split_words(
 def match_words(documents: Sequence[str], pattern: str) -> tuple[pa.Array, Array]:
     """Like `split_words`, with the matches of a regular expression."""
     found = list(map(re.compile(pattern).findall, documents))
-    words = [each.encode(errors="replace") for each in chain.from_iterable(found)]
-    return pa.array(words, pa.large_string()), np.cumsum([0, *map(len, found)])
+    return _to_arrow(chain.from_iterable(found)), np.cumsum([0, *map(len, found)])
 
 
 def normalize(text: str, lowercase: bool) -> str:
@@ -58,6 +56,12 @@ def normalize(text: str, lowercase: bool) -> str:
     text = unicodedata.normalize("NFKC", text)
     # The lower case of a dotted capital I keeps the dot as a mark, which nobody types.
     return text.lower().replace("i\u0307", "i") if lowercase else text
+
+
+def _to_arrow(texts: Iterable[str]) -> pa.Array:
+    # Arrow would refuse a lone surrogate, and Python would keep each text's UTF-8 for good.
+    safe = [each if each.isascii() else each.encode(errors="replace") for each in texts]
+    return pa.array(safe, pa.large_string())
 
 
 @kernel
