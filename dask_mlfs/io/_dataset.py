@@ -10,6 +10,7 @@ import numpy as np
 from dask_mlfs._blocks.inputs import open_labels
 from dask_mlfs._blocks.names import Names, named
 from dask_mlfs._blocks.run import compute
+from dask_mlfs._core.text.other_columns import OtherFeatures
 from dask_mlfs._markup import first_names, html_facts
 from dask_mlfs._passes.survey import count_positives
 
@@ -59,7 +60,8 @@ class Dataset:
 
     def __post_init__(self) -> None:
         """X and Y take their names along, to whatever is fitted on them."""
-        X = Names(self.feature_names or None, self.text_columns)
+        others = OtherFeatures.from_state(self.vectorizer).columns.tolist()
+        X = Names(self.feature_names or None, self.text_columns, others)
         listed = self.label_columns != self.label_names
         Y = Names(self.label_names, self.label_columns if listed else None)
         object.__setattr__(self, "X", named(copy(self.X), X))

@@ -1,6 +1,7 @@
 """Text with numeric, nominal and vector columns, in one selection and one model."""
 
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -139,7 +140,7 @@ def test_a_vector_of_another_length_is_located(frame):
 def test_a_number_that_is_missing_counts_as_the_mean(frame, block_size):
     year = frame["year"].where(frame.index >= 400)
     holed = frame.assign(year=year, vector=[None, *frame["vector"][1:]])
-    data = mlfs.vectorize(mlfs.read(holed, **COLUMNS, missing=np.nan, block_size=block_size))
+    data = mlfs.vectorize(mlfs.read(holed, **COLUMNS, block_size=block_size))
     X = pd.DataFrame(data.X.compute().toarray(), columns=data.feature_names)
     standard = ((year - year.mean()) / year.std(ddof=0)).fillna(0)
     np.testing.assert_allclose(X["year (column)"], np.sqrt(0.1) * standard, atol=1e-4)
@@ -150,7 +151,7 @@ def test_a_number_that_is_missing_counts_as_the_mean(frame, block_size):
 
 def test_a_few_missing_years_do_not_hide_the_others(frame):
     holed = frame.assign(year=frame["year"].where(frame.index % 20 > 0))
-    tagger = mlfs.train(mlfs.read(holed, **COLUMNS, missing=np.nan))
+    tagger = mlfs.train(mlfs.read(holed, **COLUMNS))
     assert f1_by_label(tagger, mlfs.read(make_frame(300, 1), like=tagger))["new"] > 0.95
 
 
@@ -186,3 +187,31 @@ def test_a_tagger_that_kept_no_term_still_tags(frame, tmp_path):
     assert (f1_by_label(tagger, data)[["at_b", "near"]] > 0.95).all()
     assert mlfs.keywords(tagger, 1).set_index("label").loc["at_b", "term"] == "site=b"
     assert set(mlfs.explain(data, tagger)["term"]) - {""} == {"site=b", "vector[2]"}
+
+
+def test_a_given_number_stands_for_the_missing_ones(frame):
+    holed = frame.assign(year=frame["year"].where(frame.index % 20 > 0))
+    years = mlfs.read(holed, **COLUMNS, missing=1900).X.compute()["year"].ravel()
+    np.testing.assert_array_equal(years, holed["year"].fillna(1900))
+
+
+@pytest.mark.parametrize("prepared", [False, True])
+def test_words_and_whole_columns_are_excluded_and_included(frame, prepared):
+    data, vectorizer = mlfs.read(frame, **COLUMNS), mlfs.make_vectorizer(frame["body"])
+    selector = mlfs.DMMCEFS(
+        n_features_to_select=60, include=["vector"], exclude=["oil", "site", "year"]
+    )
+    given = (mlfs.vectorize(data, vectorizer),) if prepared else (data, vectorizer)
+    kept = mlfs.train(*given, selector).get_feature_names_out()
+    assert {f"vector[{at}]" for at in range(4)} <= set(kept)
+    assert not [name for name in kept if re.search("oil|site|yea|ear", name)]
+
+
+def test_a_categorical_column_of_numbers_is_nominal(frame):
+    coded = frame.assign(year=frame["year"].astype("category"))
+    assert "year=1995" in mlfs.vectorize(mlfs.read(coded, **COLUMNS)).feature_names
+
+
+def test_a_row_with_no_vector_is_tagged_by_its_other_columns(frame, model):
+    row = frame.query("site == 'b' and year > 2000").head(1).assign(vector=None)
+    assert {"at_b", "new"} <= set(mlfs.tag(row, model).read_pandas()["labels"][0])

@@ -45,7 +45,7 @@ def read(
     split: str | None = None,
     sheet: str | None = None,
     encoding: str = "utf-8",
-    missing: float = 0.0,
+    missing: float | None = None,
     fill_absent: bool = False,
     block_size: int | str | None = None,
     label_names: Location | Mapping[str, str] | None = None,
@@ -98,8 +98,9 @@ def read(
         Which sheet of a workbook to read, if several have cells.
     encoding : str, default="utf-8"
         That of a text file.
-    missing : float, default=0.0
-        What `?` or an empty cell becomes in a numeric feature. Pass `numpy.nan` to impute it.
+    missing : float, optional
+        What `?` or an empty cell becomes in a numeric feature. By default it is 0, but beside text
+        it counts as the column's mean. Pass `numpy.nan` to impute it yourself.
     fill_absent : bool, default=False
         Take a column that `like` needs, and that the source lacks, for 0. By default it is an
         error.
@@ -224,7 +225,7 @@ def _renamed(data: Dataset, names: dict[str, str]) -> Dataset:
 
 def _with_usual_columns(options: Options, like: Dataset | ModelSpace) -> Options:
     others = _other_columns(like)
-    options = options._replace(usual_others={name: not width for name, width in others.items()})
+    options = options._replace(usual_others=others)
     if options.text is None and (options.features is None or others):
         options = options._replace(usual_text=like.text_columns or ())
     listed = like.label_columns != like.label_names

@@ -45,7 +45,7 @@ def read_layout(file: File, options: Options) -> Layout:
         )
         first_columns[at] = len(columns)
         columns += names
-        fills += [options.missing if codings[at] is NUMERIC else 0.0] * len(names)
+        fills += [options.missing or 0.0 if codings[at] is NUMERIC else 0.0] * len(names)
 
     n_features = len(columns) - len(labels)
     parser = RowParser(

@@ -42,11 +42,11 @@ class Options(NamedTuple):
     needs_labels: bool = True  # False when the rows may be there only to be predicted on.
     skips_labels: bool = False  # Whether labels that are there go unread.
     like: Space | None = None  # A hint: `read` itself puts the result in this space.
-    missing: float = 0.0
+    missing: float | None = None
     block_size: int = 2**22
     text: Column | Sequence[Column] | None = None
     usual_text: Sequence[str] = ()  # Where the model that is `like` found its text.
-    usual_others: Mapping[str, bool] = {}  # Its other columns: are they nominal?
+    usual_others: Mapping[str, int] = {}  # The widths of its other columns, or 0 if nominal.
     usual_labels: Sequence[str] = ()  # And its labels, if they were listed.
     features: Column | Sequence[Column] | None = None
     id: Column | None = None

@@ -53,7 +53,9 @@ def _cut(file: File, X: Matrix, Y: csr_array, options: Options) -> Iterator[Piec
     step = max(options.block_size * n_rows // (8 * X.size or 1), 1)
     for start in range(0, n_rows, step) or [0]:
         rows = slice(start, start + step)
-        yield Piece(_clean, share((X[rows], Y[rows], options.missing)), KnownRows(file, start))
+        yield Piece(
+            _clean, share((X[rows], Y[rows], options.missing or 0.0)), KnownRows(file, start)
+        )
 
 
 def _clean(content: tuple[Matrix, csr_array, float]) -> Block:

@@ -7,6 +7,8 @@ from itertools import accumulate, groupby
 from operator import attrgetter
 from typing import NamedTuple
 
+import numpy as np
+
 from dask_mlfs._blocks.graph import Lazy, call, share
 from dask_mlfs.io._errors import BadLine, ReadError
 from dask_mlfs.io._files import File
@@ -150,7 +152,8 @@ def _read_blocks(body: Body, block_size: int) -> Iterator[tuple[bytes, KnownLine
             if body.rest_of_record:
                 text += body.rest_of_record(text, file.lines(stream))
             yield text, KnownLines(file, line)
-            line += text.count(b"\n")
+            # NumPy counts several times as fast, and lets the parsing threads run.
+            line += int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")))
             if not stream.peek(1):
                 return
 

@@ -11,8 +11,9 @@ import pyarrow.compute as pc
 from scipy.sparse import csr_array, issparse
 
 from dask_mlfs._blocks.arrays import to_array
-from dask_mlfs._blocks.chunks import Chunks
+from dask_mlfs._blocks.chunks import Chunks, map_chunks
 from dask_mlfs._blocks.graph import call, share
+from dask_mlfs._blocks.strings import to_python
 from dask_mlfs._blocks.tiles import pack
 from dask_mlfs.io._dataset import Dataset
 from dask_mlfs.io._errors import ReadError
@@ -51,6 +52,8 @@ def stack_blocks(
     def stack(convert: Callable[..., Any], get: Getter, *args: Any, meta: Any, width: Any) -> Any:
         shared = [share(each) for each in (get, *args)]
         chunks = Chunks([call(convert, part.block, *shared) for part in parts], own_lengths)
+        if convert is _strings:
+            chunks = map_chunks(to_python, chunks)
         return to_array(chunks.recut(lengths).parts, lengths, meta, width)
 
     if isinstance(kind, np.dtype):
@@ -96,8 +99,8 @@ def sorted_names(groups: Iterable[Iterable[str]]) -> list[str]:
     return sorted(set().union(*groups), key=order)
 
 
-def _strings(block: Block, get: Getter) -> np.ndarray:
-    return get(block).to_numpy(zero_copy_only=False)
+def _strings(block: Block, get: Getter) -> pa.Array:
+    return get(block).cast(pa.large_string())
 
 
 def _records(block: Block, get: Getter, dtype: np.dtype) -> np.ndarray:

@@ -58,7 +58,8 @@ def row_pieces(file: File, roles: Roles, runs: Iterable[tuple[Any, int]]) -> Ite
 
 def _documents(roles: Roles, columns: dict[str, pa.Array]) -> pa.Array:
     texts = [cells.strings(cells.field(columns[n], n, roles.text_field), n) for n in roles.text]
-    return pc.binary_join_element_wise(*texts, pa.scalar("\n", pa.large_string()))
+    newline = pa.scalar("\n", pa.large_string())
+    return pc.binary_join_element_wise(*texts, newline) if texts[1:] else texts[0]
 
 
 def _other(roles: Roles, name: str, column: pa.Array) -> pa.Array:

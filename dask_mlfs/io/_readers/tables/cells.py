@@ -35,7 +35,7 @@ def is_numeric(column: pa.Array) -> bool:
 
 
 def plain(column: pa.ChunkedArray) -> pa.Array:
-    array = column.combine_chunks()
+    array = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()  # That copies.
     if pa.types.is_string_view(array.type):
         return array.cast(pa.large_string())
     return array.dictionary_decode() if isinstance(array, pa.DictionaryArray) else array

@@ -125,7 +125,8 @@ def _unquoted(column: pa.ChunkedArray) -> pa.ChunkedArray:
 def _rows_of(table: pa.Table, cells: list[str]) -> np.ndarray:
     """Which rows hold just `cells`: none but empty ones, say, or the header again."""
     same = np.ones(len(table), bool)
-    for column, cell in zip(table.columns, cells, strict=True):
+    # Trimming copies a column, and the smallest one nearly always settles it.
+    for column, cell in sorted(zip(table.columns, cells, strict=True), key=lambda c: c[0].nbytes):
         same &= pc.equal(pc.utf8_trim_whitespace(column), cell).to_numpy()
         if not same.any():
             break

@@ -141,7 +141,7 @@ def _load(text: bytes, schema: pa.Schema) -> pa.Table:
     require_utf8(text)
     reading = pyarrow.json.ReadOptions(use_threads=False, block_size=len(text) + 1)
     parsing = pyarrow.json.ParseOptions(schema, unexpected_field_behavior="infer")
-    if not _NO_OBJECT.search(b"\n" + text):
+    if text.lstrip()[:1] in b"{" and not _NO_OBJECT.search(text):
         with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
             return pyarrow.json.read_json(pa.BufferReader(text), reading, parsing)
     # A line is malformed, or a key changes its type, of which Arrow tells too little.
@@ -149,7 +149,9 @@ def _load(text: bytes, schema: pa.Schema) -> pa.Table:
 
 
 def _lines(text: bytes) -> Iterator[tuple[int, bytes]]:
-    return ((number, line) for number, line in enumerate(text.split(b"\n")) if line.strip())
+    for number, line in enumerate(text.split(b"\n")):
+        if line.strip():
+            yield number, line
 
 
 def _tabulate(text: bytes, known: Sequence[str] = ()) -> pa.Table:

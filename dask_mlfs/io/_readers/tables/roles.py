@@ -4,6 +4,7 @@ import warnings
 from contextlib import suppress
 from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
 
 from dask_mlfs._core.text.other_columns import feature_names
@@ -107,8 +108,15 @@ def assign_roles(sample: pa.Table, options: Options, source: str) -> Roles:
         text = [] if features else _plain_text(free)
         features = features or ([] if text else _plain_features(free, columns, source))
     widths = vector_widths({name: columns[name] for name in features})
+    # A few rows may all lack a vector that the model reads.
+    widths = {
+        name: width
+        for name, width in options.usual_others.items()
+        if width > 1 and name in features
+    } | widths
     single = {name: columns[name] for name in features if name not in widths}
-    nominal = _nominal(single, contents, options)
+    categories = {each.name for each in sample.schema if pa.types.is_dictionary(each.type)}
+    nominal = _nominal(single, contents, categories if text else set(), options)
     numeric = {name: column for name, column in single.items() if name not in nominal}
     flag_words = cells.all_words({name: columns[name] for name in flags})
     writes_zero = cells.among(flag_words, cells.ZERO + cells.CROSSES).any()
@@ -124,7 +132,7 @@ def assign_roles(sample: pa.Table, options: Options, source: str) -> Roles:
         id=ids[0] if ids else None,
         zeros=cells.ZERO if writes_zero else cells.ZERO + cells.ZERO_BY_DEFAULT,
         notation=notation_of(numeric, options.decimal),
-        missing=options.missing,
+        missing=np.nan if text and options.missing is None else options.missing or 0.0,
     )
 
 
@@ -204,12 +212,17 @@ def _plain_features(
 
 
 def _nominal(
-    features: dict[str, pa.Array], contents: dict[str, Content], options: Options
+    features: dict[str, pa.Array],
+    contents: dict[str, Content],
+    categories: set[str],
+    options: Options,
 ) -> set[str]:
     if nested := [name for name, column in features.items() if pa.types.is_nested(column.type)]:
         raise Mismatch(f"{show(nested)} holds nested values that are not a list of numbers")
-    known = known_columns(options) | dict(options.usual_others)
-    nominal = nominal_columns(features, contents)
+    known = known_columns(options) | {
+        name: not width for name, width in options.usual_others.items()
+    }
+    nominal = nominal_columns(features, contents) | categories
     return {name for name in features if known.get(name, name in nominal)}
 
 

@@ -82,9 +82,9 @@ def _find_names(parts: list[Part], splitter: Splitter) -> tuple[set[str], int]:
 
 
 def _lists(splitter: Splitter, block: Block) -> pa.Array:
-    return splitter.split(block.Y)
+    return splitter.split(block.Y.distinct).take(block.Y.of_row)
 
 
 def _describe(splitter: Splitter, block: Block) -> tuple[list[str], int]:
-    lists = _lists(splitter, block)
+    lists = splitter.split(block.Y.distinct)
     return names_in(lists), pc.max(pc.list_value_length(lists)).as_py() or 0

@@ -30,6 +30,13 @@ class Tags(NamedTuple):
     """Cells that wait for the separator, which only the whole source tells."""
 
 
+class RowTags(NamedTuple):
+    """Label cells repeat, so each distinct one is worked on once."""
+
+    distinct: Tags
+    of_row: np.ndarray
+
+
 class Evidence(NamedTuple):
     """What a block's cells tell about the whole source's."""
 
@@ -66,16 +73,26 @@ class Splitter(NamedTuple):
         return _lists(names, np.r_[rows, split_rows], len(tags.names))
 
 
-def take_tags(columns: dict[str, pa.Array], field: str | None) -> Tags:
+def take_tags(columns: dict[str, pa.Array], field: str | None) -> RowTags:
     """`field` is the one that names the label in an object."""
-    by_column = [_take_column(column, name, field) for name, column in columns.items()]
-    return Tags(*map(_concatenate_rows, zip(*by_column, strict=True)))
+    (name, first), *others = columns.items()
+    of_row = np.arange(len(first))
+    if not others and not pa.types.is_nested(first.type):
+        coded = cells.strings(first, name).dictionary_encode()
+        columns, of_row = {name: coded.dictionary}, coded.indices.to_numpy()
+    try:
+        by_column = [_take_column(column, name, field) for name, column in columns.items()]
+    except BadLine as bad:
+        raise BadLine(int((of_row == bad.line).argmax()), bad.cause) from None
+    return RowTags(Tags(*map(_concatenate_rows, zip(*by_column, strict=True))), of_row)
 
 
-def gather_evidence(tags: Tags) -> Evidence:
-    counts = pc.value_counts(tags.unsplit.flatten())
-    distinct = counts.field("values")
-    commonest = distinct.take(pc.top_k_unstable(counts.field("counts"), _N_COMMONEST))
+def gather_evidence(rows_tags: RowTags) -> Evidence:
+    tags, of_row = rows_tags
+    coded = tags.unsplit.flatten().dictionary_encode()
+    counts = np.bincount(coded.indices.to_numpy(), np.bincount(of_row)[_rows(tags.unsplit)])
+    distinct = coded.dictionary
+    commonest = distinct.take(np.argsort(-counts, kind="stable")[:_N_COMMONEST])
     outside = pc.replace_substring_regex(distinct, r'"[^"]*"|\([^()]*\)', "")
     separators = [mark for mark in SEPARATORS if pc.any(pc.match_substring(outside, mark)).as_py()]
     names, rows = tags.names.flatten(), _rows(tags.names)
