@@ -11,22 +11,13 @@ from pathlib import Path
 import dask
 import numpy as np
 import polars as pl
-from tagged_text import write_corpus
+from tagged_text import NAMES, write_corpus
 
 import dask_mlfs as mlfs
 
 BUDGETS = (200, 1000, 5000, 20_000)
 WORDS = "makupalat, words"
-CORPORA = (
-    WORDS,
-    "makupalat",
-    "goemotions",
-    "semeval-chinese",
-    "semeval-hindi",
-    "arxiv",
-    "tib50",
-    "tib",
-)
+CORPORA = (WORDS, *NAMES, "tib")
 
 
 def fit(X, Y, columns: np.ndarray) -> mlfs.LinearClassifier:

@@ -85,6 +85,18 @@ def napkin(train: Path, test: Path, folder: Path) -> None:
     measure("napkinXC", napkin_top_five, folder / "napkin", test)
 
 
+def titles(train: Path, test: Path, folder: Path) -> None:
+    """630,000 runs of ten words from tib's abstracts, with their 25,000 commonest labels."""
+    table = pl.read_parquet(train)
+    common = table["labels"].explode().value_counts(sort=True)["labels"][:25_000].to_list()
+    labels = pl.col("labels").list.eval(pl.element().filter(pl.element().is_in(common)))
+    runs = pl.col("text").str.extract_all(r"(\S+\s+){10}").list.head(8)
+    table = table.select(runs, labels).explode("text").drop_nulls().head(630_000)
+    table.write_parquet(path := folder / "titles.parquet")
+    print(f"{len(table):,} rows, {table['labels'].explode().drop_nulls().n_unique():,} labels")
+    ours(path, test, folder)
+
+
 def growth(*_) -> None:
     """The same rows and number of assignments, over ten times the labels each time."""
     for n_labels in (300, 3000, 30_000):
@@ -92,11 +104,11 @@ def growth(*_) -> None:
         X, Y = dask.compute(data.X, data.Y)
         selectors = [mlfs.make_selector(name, 1000, 0) for name in ("dmmc", "ig")]
         dmmc, ig = (best_times(lambda s=s, X=X, Y=Y: s.fit(X, Y))[0] for s in selectors)
-        print(f"{n_labels:,} labels, {Y.nnz:,} assignments: DMMCEFS {dmmc:.1f} s, ig {ig:.1f} s")
+        print(f"{n_labels:,} labels, {Y.nnz:,} assignments: DMMCEFS {dmmc:.2f} s, ig {ig:.2f} s")
 
 
 if __name__ == "__main__":
-    jobs = {job.__name__: job for job in (ours, napkin, workers, growth)}
+    jobs = {job.__name__: job for job in (ours, napkin, workers, titles, growth)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("jobs", nargs="+", choices=jobs)
     with tempfile.TemporaryDirectory() as name:

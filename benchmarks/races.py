@@ -1,7 +1,10 @@
 """What the speed benchmark runs. Whatever only a peer needs is prepared outside its time."""
 
+import os
+import pickle
 import subprocess
 import sys
+import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -11,11 +14,14 @@ import arff
 import dask
 import fast_select
 import numpy as np
+import peer_taggers
 import peers
+import polars as pl
 from corpora import load
 from inputs import bibtex_file, matrices, news, news_file, scratch
 from iterstrat.ml_stratifiers import MultilabelStratifiedKFold
 from napkinxc.datasets import load_libsvm_file
+from napkinxc.models import PLT
 from scipy.sparse import issparse
 from scipy.stats import kruskal
 from sklearn import metrics
@@ -25,6 +31,7 @@ from sklearn.multioutput import ClassifierChain
 from sklearn.naive_bayes import BernoulliNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import LinearSVC
+from tagged_text import write_corpus
 from xgboost import XGBClassifier
 
 import dask_mlfs as mlfs
@@ -132,6 +139,18 @@ def text() -> Iterator[Race]:
         yield Race("`TextVectorizer`", name, ours, (documents,), rivals, EVERYWHERE)
 
 
+def tagging() -> Iterator[Race]:
+    """A thousand test documents, one at a time, with models that are loaded."""
+    for name in ("cooking", "arxiv"):
+        train, test = write_corpus(name, Path(scratch.name))
+        texts = pl.read_parquet(test)["text"][:1000].to_list()
+        peer_taggers.train("napkinXC", train, folder := Path(scratch.name, name))
+        theirs = PLT(str(folder / "model")), *pickle.loads((folder / "vocabulary").read_bytes())
+        rivals = {"napkinXC": partial(_napkin_each, *theirs, texts)}
+        model = mlfs.train(mlfs.read(train))
+        yield Race("`tag`, 1,000 calls", name, partial(_tag_each, model, texts), (), rivals)
+
+
 def readers() -> Iterator[Race]:
     for times in (1, 30):
         for suffix, peer, read in ((".arff", "liac-arff", _liac), (".svm", "napkinXC", _napkin)):
@@ -141,7 +160,7 @@ def readers() -> Iterator[Race]:
     for times in (1, 30):
         for suffix in (".csv", ".jsonl", ".parquet"):
             path = news_file(times, suffix)
-            ours = partial(_read, path, text="text", labels="labels")
+            ours = partial(_read_text, path)
             rivals = {"Polars": partial(peers.read_tagged, path)}
             yield Race(f"read {suffix}", f"ModApte x {times}", ours, (), rivals)
 
@@ -163,6 +182,11 @@ def commands() -> Iterator[Race]:
     """From a cold start, beside a script of Polars, SciPy and scikit-learn."""
     ours, cold = partial(_run, "-m", "dask_mlfs"), ("command",)
     yield Race("`--help`", "", partial(ours, "--help"), interfaces=cold)
+    libraries = "import sklearn.feature_selection, dask.array, numba"
+    rivals = {"importing our libraries": partial(_run, "-c", libraries)}
+    yield Race("`select`", "demo", partial(ours, "select", "demo"), (), rivals, cold)
+    first = partial(_run_first, "-m", "dask_mlfs", "select", "demo")
+    yield Race("`select`, compiling", "demo", first, interfaces=cold)
     corpus, model, tags = (Path(scratch.name, each) for each in ("corpus", "model", "tags.csv"))
     for times in (1, 16):
         path = news_file(times, ".csv")
@@ -190,6 +214,7 @@ GROUPS = {
         classifiers,
         mlm,
         text,
+        tagging,
         readers,
         evaluation,
         commands,
@@ -209,9 +234,27 @@ def _tag(model, X, Y, X_test, method="predict"):
     return dask.compute(getattr(model.fit(X, Y), method)(X_test))
 
 
-def _read(path, **options):
-    data = mlfs.read(path, **options)
+def _read(path):
+    data = mlfs.read(path)
     return dask.compute(data.X, data.Y)
+
+
+def _read_text(path):
+    """The text is then parsed and held as Arrow's strings, as the peer's is."""
+    return mlfs.read(path, text="text", labels="labels").Y.compute()
+
+
+def _tag_each(model, texts):
+    return [mlfs.tag(text, model).read_all()["labels"].to_pylist() for text in texts]
+
+
+def _napkin_each(model, vectorizer, names, texts):
+    return [[names[at] for at in model.predict(vectorizer.transform([t]), 5)[0]] for t in texts]
+
+
+def _run_first(*arguments):
+    with tempfile.TemporaryDirectory() as cache:
+        _run(*arguments, env=os.environ | {"NUMBA_CACHE_DIR": cache})
 
 
 def _liac(path):
@@ -233,5 +276,5 @@ def _measure(Y, predicted, scores):
     metrics.label_ranking_loss(Y, scores), metrics.coverage_error(Y, scores)
 
 
-def _run(*arguments):
-    subprocess.run([sys.executable, *map(str, arguments)], check=True, capture_output=True)
+def _run(*arguments, env=None):
+    subprocess.run([sys.executable, *map(str, arguments)], check=True, capture_output=True, env=env)
