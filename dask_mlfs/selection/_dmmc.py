@@ -27,6 +27,8 @@ _LARGE_TABLE = 2**22
 """Features times labels. Above it, screening the features costs less than scoring them all."""
 _MOST_LABELS = 1280
 """The picks serve this many of the commonest labels. A thousand picks could serve no more."""
+_ROWS_FOR_A_PICK, _FEWEST_PICKS = 10, 200
+"""With fewer rows for each, further picks would fit the noise that the earlier ones leave."""
 _LEAST_LIST_LENGTH = 1000
 _USUAL_CANDIDATES = 2500
 _MOST_CANDIDATES = 13_000
@@ -50,7 +52,8 @@ class DMMCEFS(EnsembleSelector):
         "chunks", each chunk of a Dask X is one, and data in memory is a single one.
     redundancy : {"conditional", "pairwise"}
         "conditional" takes, each time, the candidate that explains most about the labels given
-        those already taken. After 1,000 picks, features follow by what each explains alone.
+        those already taken. It makes a pick for every ten rows, from 200 to 1,000, and then
+        features follow by what each is worth alone.
         "pairwise" is the paper's Algorithm 1: it goes down by global weight,
         and drops a candidate that is too like a kept one.
     n_features_to_select : int, float or "auto"
@@ -81,7 +84,7 @@ class DMMCEFS(EnsembleSelector):
         0 unless the rule kept the feature. For "conditional", the share of the labels' weighted
         variance that it added beyond chance, shaded by its global weight and capped by the pick
         before it. Features after the picks go on from the last pick's score, in proportion to what
-        each explains alone. For "pairwise", its global weight.
+        each is worth alone. For "pairwise", its global weight.
     ranking_ : ndarray of shape (M,)
         1 is best.
     n_features_ : int
@@ -96,7 +99,7 @@ class DMMCEFS(EnsembleSelector):
         Pearson's r between each candidate and each label. In a tagger, and above 1,280 labels, it
         is a `csr_array` of each candidate's strongest three.
     best_labels_ : ndarray of shape (M,)
-        If over 1,000 features are selected, the label that each explains best, or -1.
+        If features follow the picks, the label that each explains best, or -1.
     n_partitions_ : int
     scorer_names_ : ndarray of shape (S,)
     scorer_similarity_ : ndarray of shape (n_partitions_, S, S)
@@ -210,7 +213,8 @@ class DMMCEFS(EnsembleSelector):
         conditional = self.redundancy == "conditional"
         # This comes first, so that its read serves the screen too.
         for_rare = 0 if k else count_for_rare(data, above=USUAL_MOST)
-        most = min(k or USUAL_MOST, USUAL_MOST) if conditional else k or max(for_rare, USUAL_MOST)
+        most_picks = min(max(data.n_rows // _ROWS_FOR_A_PICK, _FEWEST_PICKS), USUAL_MOST)
+        most = min(k or most_picks, most_picks) if conditional else k or max(for_rare, USUAL_MOST)
         choice = self._weigh_and_choose(data, most, seed)
         picks, dropped = self.candidates_[choice.kept], choice.redundant_with >= 0
         scores = np.zeros(data.n_features)
@@ -222,9 +226,9 @@ class DMMCEFS(EnsembleSelector):
 
         if k is None:
             k = automatic_count(data, choice.n_useful)
-            if not (conditional and (k > USUAL_MOST or data.for_tagger)):
+            if not (conditional and (k > most_picks or data.for_tagger)):
                 k = max(min(k, int(data.columns.varying.sum() - dropped.sum())), 1)
-        if conditional and k > USUAL_MOST:
+        if conditional and k > most_picks:
             return scores, self._continue(data, picks, k, scores), k
         rest = _without(best_first(self.global_weights_), picks)
         redundant_last = np.argsort(self.redundant_with_[rest] >= 0, kind="stable")

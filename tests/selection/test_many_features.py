@@ -79,16 +79,19 @@ def test_worth_follows_its_formula_in_any_ranges_of_features(least_width, monkey
     assert_allclose(found, direct_worth(X.toarray(), Y), 1e-5)
 
 
-def test_after_a_thousand_picks_features_follow_by_their_worth_alone():
-    X, Y = long_tail(4000, 1200, 400)
+@pytest.mark.parametrize(("n_rows", "n_picks"), [(1500, 200), (4000, 400), (12_000, 1000)])
+def test_after_the_picks_features_follow_by_their_worth_alone(n_rows, n_picks):
+    X, Y = long_tail(n_rows, 1200, 400)
     selector = mlfs.DMMCEFS(n_features_to_select=1150, random_state=0).fit(X, Y)
-    first = mlfs.DMMCEFS(n_features_to_select=1000, random_state=0).fit(X, Y).ranking_.argsort()
+    first = mlfs.DMMCEFS(n_features_to_select=n_picks, random_state=0).fit(X, Y).ranking_.argsort()
     corpus, order = survey(open_features(X), open_labels(Y)), selector.ranking_.argsort()
     gains = worth(marginal_gains(corpus)[0], corpus.positives, corpus.n_rows)
-    assert_array_equal(order[:1000], first[:1000])
-    assert (np.diff(gains[order[1000:]]) < 1e-12).all()
+    assert_array_equal(order[:n_picks], first[:n_picks])
+    assert (np.diff(gains[order[n_picks:]]) < 1e-12).all()
+    assert (np.diff(gains[order[n_picks - 10 : n_picks + 1]]) > 0).any()
     assert (np.diff(selector.scores_[order]) <= 0).all()
-    later = order[1000:1150][order[1000:1150] < 1200]
+    later = order[n_picks : n_picks + 150]
+    later = later[later < 1200]
     assert [selector.labels_served(term)[0] for term in later] == (later % 20).tolist()
 
 

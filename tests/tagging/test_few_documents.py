@@ -63,5 +63,5 @@ def test_documents_that_were_read_reach_the_tokenizer_as_arrow(monkeypatch):
     found = mlfs.make_vectorizer(data.X).fit_transform(data.X).compute()
     assert not converted
     assert (found != mlfs.make_vectorizer(texts).fit_transform(texts)).nnz == 0
-    data.X[0] = "changed"
+    data.X[:1] = np.array(["changed"], object)
     assert "changed" in mlfs.TextVectorizer().fit(data.X).terms_

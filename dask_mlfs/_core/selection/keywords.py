@@ -94,7 +94,7 @@ def offer_term(
     by_label = _x_log_x(size) + _x_log_x(n_rows - size)
     score = (cells - by_term - by_label + _x_log_x(n_rows)) / n_rows
     place = len(features)
-    while place and (score, -feature) > (information[place - 1], -features[place - 1]):
+    while place and (score, features[place - 1]) > (information[place - 1], feature):
         place -= 1
     for at in range(len(features) - 1, place, -1):
         features[at] = features[at - 1]
