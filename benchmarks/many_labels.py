@@ -85,16 +85,18 @@ def napkin(train: Path, test: Path, folder: Path) -> None:
     measure("napkinXC", napkin_top_five, folder / "napkin", test)
 
 
-def titles(train: Path, test: Path, folder: Path) -> None:
-    """630,000 runs of ten words from tib's abstracts, with their 25,000 commonest labels."""
+def as_titles(train: Path, test: Path, folder: Path) -> tuple[Path, Path]:
+    """630,000 runs of ten words from tib's abstracts, with the 25,000 commonest labels."""
     table = pl.read_parquet(train)
-    common = table["labels"].explode().value_counts(sort=True)["labels"][:25_000].to_list()
-    labels = pl.col("labels").list.eval(pl.element().filter(pl.element().is_in(common)))
-    runs = pl.col("text").str.extract_all(r"(\S+\s+){10}").list.head(8)
-    table = table.select(runs, labels).explode("text").drop_nulls().head(630_000)
-    table.write_parquet(path := folder / "titles.parquet")
-    print(f"{len(table):,} rows, {table['labels'].explode().drop_nulls().n_unique():,} labels")
-    ours(path, test, folder)
+    counts = table["labels"].explode().value_counts().sort("count", "labels", descending=True)
+    common = pl.element().is_in(counts["labels"][:25_000].to_list())
+    labels = pl.col("labels").list.eval(pl.element().filter(common))
+    runs = pl.col("text").str.extract_all(r"(\S+\s+){10}")
+    paths = folder / "titles.parquet", folder / "test-titles.parquet"
+    table = table.select(runs.list.head(8), labels).explode("text").drop_nulls()
+    table.head(630_000).write_parquet(paths[0])
+    pl.read_parquet(test).select(runs.list.first(), "labels").drop_nulls().write_parquet(paths[1])
+    return paths
 
 
 def growth(*_) -> None:
@@ -108,9 +110,13 @@ def growth(*_) -> None:
 
 
 if __name__ == "__main__":
-    jobs = {job.__name__: job for job in (ours, napkin, workers, titles, growth)}
+    jobs = {job.__name__: job for job in (ours, napkin, workers, growth)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("jobs", nargs="+", choices=jobs)
+    parser.add_argument("--titles", action="store_true", help="cut tib into 630,000 short texts")
+    options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
-        for job in parser.parse_args().jobs:
-            jobs[job](*write_corpus("tib", Path(name)), Path(name))
+        files = write_corpus("tib", Path(name))
+        files = as_titles(*files, Path(name)) if options.titles else files
+        for job in options.jobs:
+            jobs[job](*files, Path(name))

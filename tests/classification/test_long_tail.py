@@ -9,9 +9,12 @@ from hypothesis.extra.numpy import arrays
 from numpy.testing import assert_allclose, assert_array_equal
 from samples import chunked, make
 from scipy.sparse import csr_array, issparse
+from scipy.special import expit
 
 import dask_mlfs as mlfs
 from dask_mlfs._core.classification import negatives
+from dask_mlfs._core.classification.calibration import calibrate
+from dask_mlfs._core.classification.decisions import Ranked
 from dask_mlfs._core.classification.shards import Shard
 from dask_mlfs._core.classification.shortlists import shortlist_scores
 from dask_mlfs._passes.classification import sampled_svm, shards
@@ -135,3 +138,16 @@ def test_a_classifier_that_cannot_fit_is_refused_before_any_work(name, small_mem
     )
     with no_compute(), pytest.raises(MemoryError, match="fewer features or labels"):
         mlfs.train(data, mlfs.make_selector("ig", 50), mlfs.make_classifier(name))
+
+
+def test_a_rare_label_is_not_likely_for_a_row_that_has_nothing_to_do_with_it():
+    """Among near-copies, rare labels that reach a row's best are right at any margin."""
+    rng = np.random.default_rng(0)
+    shares = 0.1 / np.arange(1, 1001) ** 1.5
+    labels = (1000 ** rng.random((4000, 5))).astype(int) - 1
+    margins = rng.uniform(-0.7, 0.5, labels.shape)
+    hits = rng.random(margins.shape) < np.where(labels < 100, expit(6 * margins), 0.8)
+    ranked = Ranked(labels, margins, hits, np.ones(4000), 4000 * shares)
+    slopes, offsets, _ = calibrate(ranked, np.ones(margins.shape, bool), shares)
+    at_rest = offsets - slopes
+    assert at_rest[-1] <= at_rest[0] + 1e-9 < -1

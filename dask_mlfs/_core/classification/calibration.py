@@ -60,13 +60,23 @@ def calibrate(margins: Ranked, scored: Array, shares: Array) -> Calibration:
 
 
 def _fit_lines(margins: Ranked, trials: Array, commonness: Array) -> tuple[Array, Array]:
-    """On each row's few best labels, which are the ones that people see."""
+    """On each row's few best labels, which are the ones that people see.
+
+    Those do not show the margin of -1, where a row has nothing to do with a label. If held-out rows
+    have near-copies, a rare label is right whenever it is among them, and its line would be flat
+    and high. So at -1, no label may be likelier than a commoner one.
+    """
     scores, common = margins.scores[:, :_TOP], commonness[margins.labels[:, :_TOP]]
     inputs = np.stack([scores, scores * common, np.ones_like(scores), common], axis=-1)
     weights = trials[:, :_TOP].ravel()
     hits = weights * margins.hits[:, :_TOP].ravel()
     usual, trust = np.array([USUAL_SLOPE, 0, 0, 0]), np.array([0.05, 1, 0.05, 1])
     found = _fit_logistic(inputs.reshape(-1, 4), hits, weights, usual, trust)
+    if found[3] < found[1]:
+        tied = np.stack([scores, (scores + 1) * common, np.ones_like(scores)], axis=-1)
+        found = _fit_logistic(tied.reshape(-1, 3), hits, weights, usual[:3], trust[:3])[
+            [0, 1, 2, 1]
+        ]
     slopes = np.maximum(found[0] + found[1] * commonness, max(found[0] / 4, _LEAST_SLOPE))
     return slopes, found[2] + found[3] * commonness
 

@@ -35,10 +35,10 @@ class LinearModel(NamedTuple):
         return decisions if self.curve is None else to_probabilities(decisions, self.curve)
 
     def shortlist(self, X: Matrix, count: int, floors: Array) -> csr_array:
-        """`shortlist_scores` of `scores`. It may hold more labels than pass their `floors`."""
+        """`shortlist_scores` of `scores`. It may hold a few labels that are just below `floors`."""
         X = unit_rows(to_csr(X)) if self.unit_rows else to_csr(X)
-        if self.curve is not None:  # The lowest floor serves all, and spares a logarithm for each.
-            floors = np.full(len(floors), to_decisions(floors.min(), self.curve) - _ROUNDING)
+        if self.curve is not None:
+            floors = to_decisions(floors, self.curve) - _ROUNDING
         lists = shortlist_products(X, self.weights, self.biases, count, floors)
         if self.curve is not None:
             lists.data = to_probabilities(lists.data, self.curve)
