@@ -39,6 +39,11 @@ def memory_limit() -> int:
     return int(run_path(str(Path(str(package.origin)).with_name("system.py")))["MEMORY_LIMIT"])
 
 
+def unmanaged_memory(dask_worker: Any) -> int:
+    """For `client.run`: the bytes that a worker now holds beside the results of its tasks."""
+    return int(dask_worker.monitor.get_process_memory() - dask_worker.state.nbytes)
+
+
 def follow_tasks(client: Any, futures: list[Any], update: Callable[[int, int], None]) -> None:
     """Call ``update(done, total)`` for the tasks that `futures` need, until they end."""
     from distributed.diagnostics.progressbar import TextProgressBar

@@ -20,7 +20,12 @@ from threadpoolctl import ThreadpoolController
 
 from dask_mlfs._blocks import progress
 from dask_mlfs._blocks.graph import Lazy, evaluate, graph_of, share
-from dask_mlfs._blocks.internals import client_of_scheduler, local_scheduler, memory_limit
+from dask_mlfs._blocks.internals import (
+    client_of_scheduler,
+    local_scheduler,
+    memory_limit,
+    unmanaged_memory,
+)
 from dask_mlfs._blocks.packages import require_packages
 
 _PLANNED_SHARE = 0.45
@@ -110,10 +115,11 @@ def persist_groups(groups: Sequence[Sequence[Lazy]], title: str) -> list[list[La
 def capacity(here: bool = False) -> Capacity:
     """The threads of the ambient scheduler, and the memory of the one that has least."""
     if not here and (client := ambient_client()):
-        workers = client.scheduler_info(n_workers=-1)["workers"].values()
+        workers = client.scheduler_info(n_workers=-1)["workers"]
         if workers:
-            memory = min(_usable_memory(w) // w["nthreads"] for w in workers)
-            return Capacity(sum(w["nthreads"] for w in workers), memory)
+            usable = _usable_memory(client, workers)
+            memory = min(usable[name] // each["nthreads"] for name, each in workers.items())
+            return Capacity(sum(each["nthreads"] for each in workers.values()), memory)
     threads = 1 if _unscheduled.get() else dask.config.get("num_workers", None) or CPU_COUNT
     return Capacity(threads, memory_limit() // threads)
 
@@ -145,12 +151,21 @@ def workers_see(path: Path) -> bool:
     return not client or all(client.run(os.access, str(path), os.W_OK).values())
 
 
-def _usable_memory(worker: dict[str, Any]) -> int:
-    """Its limit, or less if its libraries and their caches leave a plan too little of that."""
-    limit, metrics = worker["memory_limit"] or memory_limit(), worker["metrics"]
-    unmanaged = metrics["memory"] - metrics["managed_bytes"]
-    free = _PAUSING_SHARE * limit - unmanaged
-    return int(min(max(free / _PLANNED_SHARE, limit / 3), limit))
+def _usable_memory(client: Any, workers: dict[str, Any]) -> dict[str, int]:
+    """Each one's limit, or less if its libraries and their caches leave a plan too little."""
+    limits = {name: each["memory_limit"] or memory_limit() for name, each in workers.items()}
+
+    def usable(name: str, unmanaged: int) -> int:
+        free = _PAUSING_SHARE * limits[name] - unmanaged
+        return int(min(max(free / _PLANNED_SHARE, limits[name] / 3), limits[name]))
+
+    metrics = {name: each["metrics"] for name, each in workers.items()}
+    found = {name: usable(name, m["memory"] - m["managed_bytes"]) for name, m in metrics.items()}
+    # The last heartbeat may be from the midst of a pass, and a plan for less memory reads more.
+    if short := [name for name in workers if found[name] < limits[name]]:
+        for name, now in client.run(unmanaged_memory, workers=short, on_error="ignore").items():
+            found[name] = usable(name, now)
+    return found
 
 
 def _local_scheduler() -> Any:

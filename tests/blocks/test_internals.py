@@ -8,7 +8,7 @@ import numba
 import numpy as np
 import pandas as pd
 import pytest
-from distributed import Client, LocalCluster, system
+from distributed import Client, LocalCluster, system, wait
 
 from dask_mlfs._blocks import internals
 from dask_mlfs._core import prefetch
@@ -23,6 +23,15 @@ def test_the_client_of_the_scheduler_need_not_be_the_default(cluster):
 
 def test_the_memory_limit_is_that_of_dask():
     assert internals.memory_limit() == system.MEMORY_LIMIT
+
+
+def test_a_worker_tells_its_unmanaged_memory(client):
+    before = client.run(internals.unmanaged_memory)
+    result = client.submit(np.ones, 2**24)
+    [holder] = client.who_has(wait(result).done)[result.key]
+    after = client.run(internals.unmanaged_memory)
+    assert before[holder] > 2**25
+    assert after[holder] < before[holder] + 2**26
 
 
 def test_progress_counts_the_tasks_behind_a_result(client, capsys):
