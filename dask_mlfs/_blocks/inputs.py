@@ -211,7 +211,7 @@ def require_same_rows(
 def deliver(chunks: Chunks, like: Source, empty: Matrix, names: Names = _NO_NAMES) -> Any:
     """Results for each chunk of `like`, as a Dask array if it was lazy, and else computed.
 
-    `empty` is a result of no rows.
+    `empty` is a result of no rows, which only a Dask array needs.
     """
     if like.lazy:
         return deliver_lazily(chunks, like, empty, names)

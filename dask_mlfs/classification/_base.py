@@ -300,7 +300,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         chunks = _shared_out(features)
         if is_wide:
             chunks = chunks.at_most(rows_in_a_chunk(len(self.label_counts_)))
-        empty = function(np.empty((0, self.n_features_in_)))
+        empty = function(np.empty((0, self.n_features_in_))) if features.lazy else None
         with unscheduled(features.is_small and len(chunks.parts) == 1):
             return deliver(map_chunks(_call, share(function), chunks), features, empty)
 

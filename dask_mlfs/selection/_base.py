@@ -123,8 +123,9 @@ class Selector(LazyTransformer, SelectorMixin, BaseEstimator):
         if hasattr(X, "columns"):  # Sparse columns stay a frame, since set_output refuses a matrix.
             return X.iloc[:, kept.tolist()]
         chunks = map_chunks(_take_features, features.chunks, share(kept))
+        empty = features.empty[:, kept] if features.lazy else None
         with unscheduled(features.is_small):
-            return deliver(chunks, features, features.empty[:, kept], output_names(self, kept))
+            return deliver(chunks, features, empty, output_names(self, kept))
 
     def _narrow(self, kept: Array) -> None:
         """Forget the features that were not selected, so that it takes the `kept` ones alone."""
@@ -229,4 +230,4 @@ def _requested_count(wanted: Any, n_features: int) -> int | None:
 
 
 def _take_features(X: Matrix, kept: Array) -> Matrix:
-    return X[:, kept]
+    return X.copy() if len(kept) == X.shape[1] else X[:, kept]

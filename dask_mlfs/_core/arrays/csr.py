@@ -1,7 +1,6 @@
 """The two kinds of chunk, dense and CSR, and the bare form in which kernels take CSR."""
 
 from collections.abc import Sequence
-from copy import copy
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
 
@@ -41,7 +40,8 @@ def for_kernels(array: Array) -> Array:
 
 def wrap_csr(data: Array, indices: Array, indptr: Array, width: int) -> csr_array:
     """Wrap arrays as they are. SciPy's constructor would copy any small view of a large array."""
-    matrix = copy(_blank(len(indptr) - 1, width))
+    matrix = csr_array.__new__(csr_array)
+    vars(matrix).update(vars(_blank(len(indptr) - 1, width)))
     matrix.data, matrix.indices = data, indices
     matrix.indptr = indptr.astype(indices.dtype, copy=False)
     return matrix
