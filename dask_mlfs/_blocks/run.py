@@ -39,6 +39,8 @@ class Capacity(NamedTuple):
 
     threads: int
     memory: int
+    workers: int = 1
+    """The processes among which the threads are spread."""
 
 
 class _OneBlasThread:
@@ -119,7 +121,8 @@ def capacity(here: bool = False) -> Capacity:
         if workers:
             usable = _usable_memory(client, workers)
             memory = min(usable[name] // each["nthreads"] for name, each in workers.items())
-            return Capacity(sum(each["nthreads"] for each in workers.values()), memory)
+            threads = sum(each["nthreads"] for each in workers.values())
+            return Capacity(threads, memory, len(workers))
     threads = 1 if _unscheduled.get() else dask.config.get("num_workers", None) or CPU_COUNT
     return Capacity(threads, memory_limit() // threads)
 
@@ -149,6 +152,18 @@ def workers_see(path: Path) -> bool:
     """Whether every worker may write to a folder that exists here."""
     client = ambient_client()
     return not client or all(client.run(os.access, str(path), os.W_OK).values())
+
+
+def holders(groups: Sequence[Sequence[Any]]) -> list[str]:
+    """For each group of futures, the worker that holds the largest, or "" if none does yet."""
+    futures = [future for group in groups for future in group]
+    client = ambient_client()
+    if not (futures and client):
+        return [""] * len(groups)
+    workers = {key: min(each) for key, each in client.who_has(futures).items() if each}
+    sizes = client.nbytes(list(workers), summary=False)
+    held = ([future.key for future in group if future.key in workers] for group in groups)
+    return [workers[max(keys, key=sizes.get)] if keys else "" for keys in held]
 
 
 def _usable_memory(client: Any, workers: dict[str, Any]) -> dict[str, int]:

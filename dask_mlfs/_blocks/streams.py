@@ -16,6 +16,7 @@ from dask.task_spec import DataNode, GraphNode, Task, TaskRef
 from dask.typing import Key
 
 from dask_mlfs._blocks.graph import Lazy, call, graph_of
+from dask_mlfs._blocks.run import holders
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,8 @@ class ChunkInput(NamedTuple):
     """The stored values that a recipe starts from."""
     held: int
     """The bytes that the task holds for this chunk from its start."""
+    worker: str = ""
+    """The one that holds most of what the chunk is made from, if any does."""
 
 
 class _Lineage(NamedTuple):
@@ -42,22 +45,25 @@ class _Lineage(NamedTuple):
 
 
 def detach(chunks: Sequence[Lazy], sizes: Sequence[int]) -> list[ChunkInput]:
-    """Detach each chunk that shares no work with another, and does not lie on a worker already."""
+    """Detach each chunk that shares no work with another."""
     graph = graph_of(chunks)
     lineages, sharing = _trace(graph, chunks)
     uses = Counter(key for lineage in lineages for key in lineage.stored)
+    # What every chunk uses, such as a vocabulary, is held once and not for one chunk.
+    own_data = [
+        [graph.get(key) for key in stored if uses[key] < len(chunks)] for _, stored in lineages
+    ]
+    futures = [[each for each in own if isinstance(each, TaskRef)] for own in own_data]
     chunk_inputs = []
-    for number, (chunk, (tasks, stored)) in enumerate(zip(chunks, lineages, strict=True)):
-        # What every chunk uses, such as a vocabulary, is held once and not for this chunk.
-        own_data = [graph.get(key) for key in stored if uses[key] < len(chunks)]
+    for number, worker in enumerate(holders(futures)):
+        chunk, (tasks, stored) = chunks[number], lineages[number]
         takes_future = not stored <= graph.keys()
-        is_on_worker = takes_future or any(isinstance(each, TaskRef) for each in own_data)
-        if number in sharing or is_on_worker or not tasks:
-            chunk_inputs.append(ChunkInput(chunk, {}, sizes[number]))
-        else:
-            needs = {key: Lazy(key, {key: graph[key]}) for key in stored}
-            held = _bytes_in([*own_data, *tasks.values()])
-            chunk_inputs.append(ChunkInput(_Recipe(chunk.key, tasks), needs, held))
+        if number in sharing or takes_future or not tasks:
+            chunk_inputs.append(ChunkInput(chunk, {}, sizes[number], worker))
+            continue
+        needs = {key: Lazy(key, {key: graph[key]}) for key in stored}
+        held = sizes[number] if futures[number] else _bytes_in([*own_data[number], *tasks.values()])
+        chunk_inputs.append(ChunkInput(_Recipe(chunk.key, tasks), needs, held, worker))
     return chunk_inputs
 
 

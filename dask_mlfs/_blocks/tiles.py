@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import groupby
-from operator import getitem
+from operator import getitem, itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -56,8 +56,9 @@ class Tile:
 
     @classmethod
     def listing(cls, small: Chunks, subject: Any) -> "Tile":
-        """A small value from each chunk as one list, made on the read that other tiles need."""
-        return cls(small, list, list.append, 0, _join_lists, subject)
+        """A small value from each chunk by its number, made on the read that other tiles need."""
+        numbered = map_chunks(_numbered, Chunks(range(len(small.parts))), small)
+        return cls(numbered, dict, dict.update, 0, _join_dicts, subject)
 
 
 class _Step(NamedTuple):
@@ -98,10 +99,11 @@ def tile_budget(table_bytes: float, capacity: Capacity, per_thread: int = 2) -> 
 def sum_tiles(tiles: Sequence[Tile], chunk_bytes: Sequence[int], capacity: Capacity) -> list[Sweep]:
     """Each tile's total, in order, by sweep. Finish one sweep before the next."""
     sizes = [tile.nbytes for tile in tiles]
-    at_once = min(_BATCH_TO_TABLE * sum(sizes), input_budget(capacity))
-    if len(chunk_bytes) == 1 or sum(chunk_bytes) <= at_once:
-        return [partial(_count_whole, {tile: tile.chunks for tile in tiles})]
     sweeps = pack(tiles, sizes, capacity.memory // _SWEEP_SHARE)
+    # Among processes, each would be sent all the chunks, and a table is less to send.
+    times = 1 if capacity.workers > 1 and len(sweeps) == 1 else _BATCH_TO_TABLE
+    if len(chunk_bytes) == 1 or sum(chunk_bytes) <= min(times * sum(sizes), input_budget(capacity)):
+        return [partial(_count_whole, {tile: tile.chunks for tile in tiles})]
     return [partial(_count_in_batches, sweep, chunk_bytes, capacity) for sweep in sweeps]
 
 
@@ -174,15 +176,22 @@ def _count_in_batches(
 def _batches(
     chunk_inputs: list[ChunkInput], chunk_bytes: Sequence[int], table_bytes: int, capacity: Capacity
 ) -> Iterator[list[ChunkInput]]:
-    """Runs of about equal size, as many for each thread, cut again where they would not fit."""
+    """Runs of about equal size, as many for each thread, cut again where they would not fit.
+
+    Chunks that lie on workers are grouped by worker, so that none has to travel.
+    """
     data_bytes, good_batch_bytes = sum(chunk_bytes), _BATCH_TO_TABLE * table_bytes
     batches_per_thread = math.ceil(data_bytes / good_batch_bytes / capacity.threads)
     batch_bytes = data_bytes / (batches_per_thread * capacity.threads)
-    # A chunk goes to the batch in which its middle lies.
-    middles = np.cumsum(chunk_bytes) - np.divide(chunk_bytes, 2)
-    for _, numbers in groupby(range(len(middles)), lambda number: middles[number] // batch_bytes):
-        batch = [chunk_inputs[number] for number in numbers]
-        yield from pack(batch, [each.held for each in batch], input_budget(capacity))
+    by_worker = sorted(zip(chunk_inputs, chunk_bytes, strict=True), key=lambda c: c[0].worker)
+    for _, own in groupby(by_worker, lambda each: each[0].worker):
+        inputs, sizes = zip(*own, strict=True)
+        # A chunk goes to the batch in which its middle lies.
+        middles = np.cumsum(sizes) - np.divide(sizes, 2)
+        numbers = middles * max(round(sum(sizes) / batch_bytes), 1) // max(sum(sizes), 1)
+        for _, run in groupby(zip(numbers, inputs, strict=True), itemgetter(0)):
+            batch = [chunk_input for _, chunk_input in run]
+            yield from pack(batch, [each.held for each in batch], input_budget(capacity))
 
 
 def _count_alone(step: _Step, chunks: list[Any]) -> Any:
@@ -204,8 +213,12 @@ def _together(*chunks: Any) -> tuple[Any, ...]:
     return chunks
 
 
-def _join_lists(parts: list[list[Any]]) -> list[Any]:
-    return [value for part in parts for value in part]
+def _numbered(number: int, value: Any) -> dict[int, Any]:
+    return {number: value}
+
+
+def _join_dicts(parts: list[dict[int, Any]]) -> dict[int, Any]:
+    return {number: value for part in parts for number, value in part.items()}
 
 
 def pack(items: Sequence[Any], sizes: Sequence[float], budget: float) -> list[list[Any]]:

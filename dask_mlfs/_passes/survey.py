@@ -1,6 +1,7 @@
 """The first read: the size of each chunk, what each feature and label is like, and the strata."""
 
-from functools import partial
+from itertools import chain
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,14 +14,20 @@ from dask_mlfs._blocks.chunks import (
     listed,
     map_chunks,
     map_reduce,
-    n_rows,
 )
 from dask_mlfs._blocks.graph import Lazy, call, share
 from dask_mlfs._blocks.inputs import LabelSource, Source, require_same_rows
 from dask_mlfs._blocks.run import capacity, compute
 from dask_mlfs._blocks.tiles import pack, tile_budget
 from dask_mlfs._core.arrays.columns import Columns, describe_columns, join_columns, merge_columns
-from dask_mlfs._core.arrays.csr import Array, Matrix, renumber_columns, take_columns, to_csr
+from dask_mlfs._core.arrays.csr import (
+    Array,
+    Matrix,
+    renumber_columns,
+    row_sizes,
+    take_columns,
+    to_csr,
+)
 from dask_mlfs._core.arrays.distinct import Distinct, distinct_rows, merge_distinct
 from dask_mlfs._core.arrays.levels import QUANTILE_SAMPLE, Levels, find_levels, unbinned
 from dask_mlfs._core.arrays.products import DENSE_SHARE
@@ -148,24 +155,20 @@ def survey(
     is_dense = not (bin_values or issparse(features.empty))
     X = features.chunks if is_dense else map_chunks(to_csr, features.chunks)
     width = features.empty.shape[1]
-    describing = Reduction(describe_columns, merge_columns)
-    columns, *later = (
-        map_reduce(describing, in_range(X, own, width)) for own in feature_ranges(width)
-    )
-    sampling = [partial(step, limit=QUANTILE_SAMPLE) for step in (distinct_rows, merge_distinct)]
-    sample = map_reduce(Reduction(*sampling), X) if bin_values else share(None)
-    positives = count_positives(labels.chunks)
-    wanted = [listed(map_chunks(_size, X)), listed(map_chunks(n_rows, labels.chunks))]
-    most_labels = map_reduce(Reduction(_most_labels, max), labels.chunks)
-    wanted += [columns, sample, positives, most_labels]
+    first, *later = feature_ranges(width)
+    surveying = Reduction(_survey_features, _merge_features)
+    of_features = map_reduce(surveying, X, in_range(X, first, width), bin_values)
+    of_labels = map_reduce(Reduction(_survey_labels, _merge_labels), labels.chunks, fan_in=8)
+    wanted = [of_features, of_labels]
     if stratify:
-        wanted.append(survey_strata(labels.chunks, positives))
+        wanted.append(survey_strata(labels.chunks, call(attrgetter("positives"), of_labels)))
     found = compute(wanted, "surveying")
-    sizes, label_lengths, described, sampled, counts, most, *strata = found
-
-    described = join_columns([described, *(compute([each], "surveying")[0] for each in later)])
-    lengths = [length for length, _ in sizes]
+    (lengths, chunk_bytes, described, sampled), (label_lengths, counts, most), *strata = found
     require_same_rows(lengths, label_lengths)
+
+    describing = Reduction(describe_columns, merge_columns)
+    rest = [map_reduce(describing, in_range(X, own, width)) for own in later]
+    described = join_columns([described, *(compute([each], "surveying")[0] for each in rest)])
     Y = labels.chunks._replace(lengths=label_lengths)
     if is_dense and described.present.mean() < DENSE_SHARE * described.n_rows:
         X, is_dense = map_chunks(to_csr, X), False
@@ -173,7 +176,7 @@ def survey(
         X._replace(lengths=lengths),
         Y.recut(lengths),
         lengths,
-        [nbytes for _, nbytes in sizes],
+        chunk_bytes,
         described,
         sampled,
         find_levels(described, sampled) if bin_values else unbinned(described),
@@ -202,18 +205,44 @@ def survey_strata(Y: Chunks, positives: Lazy) -> Lazy:
     return call(lambda rarity, counts: (rarity, np.array(counts)), rarity, counts)
 
 
-def _size(X: Matrix) -> tuple[int, int]:
-    """Its rows, and its bytes while it is counted: a value, an index and a slot for each entry."""
+class _OfFeatures(NamedTuple):
+    lengths: list[int]
+    chunk_bytes: list[int]
+    columns: Columns
+    sample: Distinct | None
+
+
+class _OfLabels(NamedTuple):
+    lengths: list[int]
+    positives: Array
+    most_labels: int
+
+
+def _survey_features(X: Matrix, described: Matrix, with_sample: bool) -> _OfFeatures:
     n_values = X.nnz if issparse(X) else X.size
-    return X.shape[0], n_values * (X.dtype.itemsize + 8) + 32 * X.shape[0]
+    # While it is counted, each entry has a value, an index and a slot.
+    nbytes = n_values * (X.dtype.itemsize + 8) + 32 * X.shape[0]
+    sample = distinct_rows(X, QUANTILE_SAMPLE) if with_sample else None
+    return _OfFeatures([X.shape[0]], [nbytes], describe_columns(described), sample)
+
+
+def _merge_features(parts: list[_OfFeatures]) -> _OfFeatures:
+    lengths, chunk_bytes, columns, samples = zip(*parts, strict=True)
+    sample = samples[0] and merge_distinct(samples, QUANTILE_SAMPLE)
+    return _OfFeatures([*chain(*lengths)], [*chain(*chunk_bytes)], merge_columns(columns), sample)
+
+
+def _survey_labels(Y: csr_array) -> _OfLabels:
+    return _OfLabels([Y.shape[0]], _positives(Y), int(row_sizes(Y).max(initial=0)))
+
+
+def _merge_labels(parts: list[_OfLabels]) -> _OfLabels:
+    lengths, positives, most_labels = zip(*parts, strict=True)
+    return _OfLabels([*chain(*lengths)], add_fields(positives), max(most_labels))
 
 
 def _take_labels(Y: csr_array, labels: Array) -> csr_array:
     return Y[:, labels]
-
-
-def _most_labels(Y: csr_array) -> int:
-    return int(np.diff(Y.indptr).max(initial=0))
 
 
 def _positives(Y: csr_array) -> Array:

@@ -11,8 +11,9 @@ from samples import chunked
 
 import dask_mlfs as mlfs
 from dask_mlfs._blocks.inputs import open_rows
-from dask_mlfs._blocks.run import compute
+from dask_mlfs._blocks.run import capacity, compute
 from dask_mlfs._blocks.streams import detach, stream
+from dask_mlfs._blocks.tiles import Tile, sum_tiles
 
 WHOLE = np.arange(40_000.0).reshape(-1, 2)
 CHUNK_BYTES = WHOLE.nbytes // 4
@@ -64,3 +65,31 @@ def test_a_shuffle_stays_with_the_scheduler(client):
 
 def test_a_task_that_takes_a_future(client):
     assert held_share(made().map_blocks(np.multiply, client.scatter(np.ones(2)), dtype=float)) == 1
+
+
+def dealt_out(client, whole, n_chunks):
+    """A Dask array whose chunks lie on the workers in turn."""
+    workers, pieces = sorted(client.nthreads()), np.array_split(whole, n_chunks)
+    futures = [
+        client.scatter(piece, workers=workers[at % 2], hash=False)
+        for at, piece in enumerate(pieces)
+    ]
+    graph = {(f"dealt-{futures[0].key}", at, 0): future for at, future in enumerate(futures)}
+    chunks = tuple(map(len, pieces)), whole.shape[1:]
+    return da.Array(graph, f"dealt-{futures[0].key}", chunks, meta=whole[:0])
+
+
+def test_a_batch_holds_the_chunks_of_one_worker(client):
+    X = open_rows(dealt_out(client, WHOLE, 8)).chunks
+    tile = Tile(X, list, lambda seen, chunk: seen.append(chunk[0, 0] // 5000), 100_000, tuple)
+    [sweep] = sum_tiles([tile], [WHOLE.nbytes // 8] * 8, capacity())
+    assert compute([sweep()[tile]], "") == [([0, 2, 4, 6], [1, 3, 5, 7])]
+
+
+def test_where_chunks_lie_changes_no_selection(client):
+    data = mlfs.datasets.make_matrix(6000, 60, 4)
+    X, Y = (each.compute().toarray() for each in (data.X, data.Y))
+    selector = mlfs.DMMCEFS(n_features_to_select=20, random_state=0)
+    with dask.config.set(scheduler="threads"):
+        expected = selector.fit(X, Y).scores_
+    assert_allclose(selector.fit(dealt_out(client, X, 8), Y).scores_, expected, atol=1e-12)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cache, partial
 from operator import attrgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -150,7 +150,7 @@ def _read_tables(
             own = partitions[tile.subject.partition]
             match tile.subject:
                 case _SampleOf():
-                    own.samples.append(total)
+                    own.samples.append(call(_in_order, total))
                 case TotalsOf():
                     own.margins.append(call(find_margins, total, levels))
                 case JointOf(labels=labels):
@@ -163,6 +163,10 @@ def _read_tables(
         for own in filter(attrgetter("folded"), partitions):
             own.folded[:] = [tree(partial(_merge, request), own.folded, fan_in=2)]
     return partitions
+
+
+def _in_order(by_chunk: dict[int, Any]) -> list[Any]:
+    return [by_chunk[number] for number in sorted(by_chunk)]
 
 
 def _sample_size(scorer: RowScorer, data: SurveyedData) -> int:
