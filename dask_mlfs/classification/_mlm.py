@@ -7,7 +7,7 @@ import numpy as np
 from dask_mlfs._blocks.chunks import map_chunks
 from dask_mlfs._blocks.estimator import check_count, check_number, check_option
 from dask_mlfs._blocks.graph import share
-from dask_mlfs._blocks.run import require_memory
+from dask_mlfs._blocks.run import require_memory, unscheduled
 from dask_mlfs._core.arrays.csr import Array
 from dask_mlfs._core.arrays.distances import index_points, scale_columns
 from dask_mlfs._core.classification import mlm
@@ -26,6 +26,7 @@ from dask_mlfs._passes.selection.scoring import Request, score_all_rows
 from dask_mlfs._passes.survey import survey
 from dask_mlfs.classification._base import Classifier, Fit
 
+_FEW_ROWS = 500
 _EXACT_ROWS = 6000
 _MOST_REFERENCES = 3000
 """Their coefficients take 72 MB, which a worker of 1 GB can be sent."""
@@ -116,6 +117,10 @@ class MLMLMClassifier(Classifier):
             check_number(self.power, "power", 1e-3, 1e100)
 
     def _fit(self, training: Training, seed: int) -> Fit:
+        with unscheduled(training.features.is_small and training.n_rows <= _FEW_ROWS):
+            return self._regress_and_tune(training, seed)
+
+    def _regress_and_tune(self, training: Training, seed: int) -> Fit:
         self.feature_scales_ = self._scales(training, seed)
         X = map_chunks(scale_columns, training.X, share(self.feature_scales_))
         sample = draw_sample(training, X, self._budget(training), self.reference_selection, seed)

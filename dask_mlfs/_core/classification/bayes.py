@@ -38,7 +38,7 @@ def bayes_weights(joint: Array, totals: Array, labels: range, levels: Levels) ->
 
 def label_weights(label_pairs: csr_array, label: int) -> Array:
     """(L,) what it adds to each later label's log-odds that a row has this one."""
-    counts, both = label_pairs[[0, label + 1]].toarray()
+    counts, both = (slice_rows(label_pairs, at, at + 1).toarray()[0] for at in (0, label + 1))
     n_rows, own, positives, both = counts[0], both[0], counts[1:], both[1:]
     alone = own - both
     with_it = np.log((both + 1) / (positives - both + 1))

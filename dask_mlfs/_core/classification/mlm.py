@@ -146,9 +146,11 @@ def solve_by_rows(inputs: Array, targets: Array, alpha: float) -> tuple[Array, A
     if alpha < _LEAST_RIDGE_BY_ROWS * np.vdot(inputs, inputs):
         return None
     factor = _factorise(blas.dsyrk(1.0, inputs.T, trans=True, lower=True), alpha)
-    residuals = lapack.dpotrs(factor, targets, lower=True)[0]
-    coefficients = blas.dgemm(1.0, inputs.T, residuals)
     root = lapack.dtrtri(factor, lower=True, overwrite_c=True)[0]
+    # The leverages need this inverse anyway, and products with it are quicker than solves.
+    half = blas.dtrmm(1.0, root, targets.T, side=1, lower=True, trans_a=True)
+    residuals = blas.dtrmm(1.0, root, half, side=1, lower=True, overwrite_b=True).T
+    coefficients = blas.dgemm(1.0, inputs.T, residuals.T, trans_b=True)
     residuals /= np.einsum("ij,ij->j", root, root)[:, None]
     return coefficients, np.subtract(targets, residuals, out=targets)
 

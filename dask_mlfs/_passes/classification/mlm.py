@@ -28,6 +28,7 @@ _LABEL_SAMPLE = 200_000
 _BLOCK_ROWS = 2**16
 _TABLE_SHARE = 12
 _TUNING_BLOCK = 1024
+_LEAST_CELLS_TO_SHARE = 2**16
 _MOST_ROWS_A_REFERENCE = 1.1
 
 
@@ -157,6 +158,7 @@ def _sum_normal_equations(
 def tune(left_out: Array, truth: csr_array, label_sets: mlm.LabelSets, powers: Array) -> Tuned:
     """Choose the power and the threshold on leave-one-out distances, in this process."""
     step = -(-len(left_out) // (4 * capacity(here=True).threads))
+    step = max(step, _LEAST_CELLS_TO_SHARE // left_out.shape[1])
     distances, Y = (Chunks([each], [len(left_out)]).at_most(step) for each in (left_out, truth))
     search = map_reduce(Reduction(mlm.ranking_losses, add_fields), distances, Y, label_sets, powers)
     [losses] = compute([search], "tuning the power", here=True)
