@@ -42,7 +42,7 @@ def add_counts_and_sums(A: csr_array, B: Matrix, counts: Array, sums: Array) -> 
         wanted = (out if out.size else None for out in (counts, sums))
         _add_counts_and_sums(rows_of(A), rows_of(to_csr(B)), *wanted)
     elif sums.size:
-        _add_dense_sums(rows_of(A), for_kernels(B), sums)
+        _add_dense_sums(rows_of(A.T.tocsr()), for_kernels(B), sums)
 
 
 def sum_rows(A: csr_array, B: csr_array) -> csr_array:
@@ -150,11 +150,12 @@ def _fetch_ahead(A: Rows, at: Any, B: Rows, with_values: bool) -> None:
 
 
 @kernel
-def _add_dense_sums(A: Rows, B: Array, sums: Array) -> None:
-    for row in range(len(sums)):
-        totals = sums[row]
-        for a in range(A.indptr[row], A.indptr[row + 1]):
-            values = B[A.indices[a]]
+def _add_dense_sums(targets: Rows, B: Array, sums: Array) -> None:
+    """Each row of B goes to its `targets`. A dense B is larger than `sums`, so it is read once."""
+    for row in range(len(B)):
+        values = B[row]
+        for at in range(targets.indptr[row], targets.indptr[row + 1]):
+            totals = sums[targets.indices[at]]
             for column in range(len(totals)):
                 totals[column] += sums.dtype.type(values[column])
 
