@@ -1,7 +1,8 @@
 """Generated documents: rows of a generated count matrix, written out as sentences."""
 
 import random
-from collections import Counter, defaultdict
+from collections import defaultdict
+from itertools import pairwise
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -116,22 +117,25 @@ def _background() -> np.ndarray:
 
 def _write_documents(counts: csr_array, rows: range) -> np.ndarray:
     documents = np.empty(len(rows), object)
-    for index, row in enumerate(rows):
-        entries = slice(*counts.indptr[index : index + 2])
-        columns = np.repeat(counts.indices[entries], counts.data[entries].astype(int))
-        bag = Counter(_VOCABULARY[column] for column in columns.tolist())
-        documents[index] = _write_document(bag, random.Random(row))
+    words = [_VOCABULARY[column] for column in counts.indices.tolist()]
+    uses = counts.data.astype(int).tolist()
+    for index, (start, stop) in enumerate(pairwise(counts.indptr.tolist())):
+        bag = dict(zip(words[start:stop], uses[start:stop], strict=True))
+        documents[index] = _write_document(bag, random.Random(rows[index]))
     return documents
 
 
-def _write_document(bag: Counter[str], rng: random.Random) -> str:
+def _write_document(bag: dict[str, int], rng: random.Random) -> str:
     """Deal every word in the bag to a slot for its part of speech, in as few sentences as fit."""
     for noun, modifier in _MODIFIER_OF.items():
-        if pairs := min(bag[noun], bag[modifier]):
-            bag.update({noun: -pairs, modifier: -pairs, f"{modifier} {noun}": pairs})
-    piles = defaultdict(list)
-    for word in bag.elements():
-        piles[_PART_OF.get(word, "noun")].append(word)
+        if noun in bag and (pairs := min(bag[noun], bag.get(modifier, 0))):
+            bag[noun] -= pairs
+            bag[modifier] -= pairs
+            bag[f"{modifier} {noun}"] = pairs
+    piles: dict[str, list[str]] = defaultdict(list)
+    for word, uses in bag.items():
+        if uses:
+            piles[_PART_OF.get(word, "noun")] += [word] * uses
     for pile in piles.values():
         rng.shuffle(pile)
     sentences = []
