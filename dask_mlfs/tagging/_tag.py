@@ -114,7 +114,7 @@ def _batch(
     schema: pa.Schema,
 ) -> pa.RecordBatch:
     tags = tagger(X)
-    offsets = pa.array(tags.indptr, pa.int64())
+    offsets = pa.array(tags.indptr.astype(np.int64))
     labels = pa.array(list(map(str, names[tags.indices])), pa.large_string())
     listed = (labels, tags.data)[: len(schema) - 1]
     columns = [keys, *(pa.LargeListArray.from_arrays(offsets, values) for values in listed)]

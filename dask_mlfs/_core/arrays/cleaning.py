@@ -55,7 +55,7 @@ def clean_labels(Y: Matrix, position: ChunkPosition) -> csr_array:
     """A chunk of 0/1 or -1/+1 columns as sorted int8 CSR that stores the positives alone."""
     Y = _tidy(to_csr(_numeric(Y, "Y")), "Y")
     positive = Y.data == 1
-    if not positive.all():
+    if not (are_all_positive := positive.all()):
         if (wrong := ~positive & (Y.data != -1)).any():
             value, where = _first(Y, wrong, position)
             raise ValueError(
@@ -70,7 +70,8 @@ def clean_labels(Y: Matrix, position: ChunkPosition) -> csr_array:
     labels = wrap_csr(
         positive.view(np.int8), Y.indices.astype(np.int32), Y.indptr.copy(), Y.shape[1]
     )
-    labels.eliminate_zeros()
+    if not are_all_positive:
+        labels.eliminate_zeros()
     labels.sort_indices()
     return labels
 

@@ -33,8 +33,9 @@ def rows_of(matrix: csr_array) -> Rows:
 
 def for_kernels(array: Array) -> Array:
     """A view that is contiguous and read-only, so that kernels compile for that kind alone."""
-    view = np.ascontiguousarray(array).view(np.uint8 if array.dtype == bool else array.dtype)
-    view.setflags(write=False)
+    array = np.ascontiguousarray(array)
+    view = array.view(np.uint8) if array.dtype.kind == "b" else array.view()
+    view.setflags(False)
     return view
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from dask_mlfs._core.arrays.csr import Array
 from dask_mlfs._core.jit import kernel
@@ -21,6 +22,12 @@ def strings_of(text: Array, starts: Array) -> pa.Array:
     return pa.LargeStringArray.from_buffers(len(starts) - 1, *map(pa.py_buffer, (starts, text)))
 
 
+def number_distinct(values: pa.Array) -> tuple[pa.Array, Array]:
+    """The distinct `values` in the order of their first use, and the place of each among those."""
+    encoded = pc.call_function("dictionary_encode", [values])  # Its options take long to make.
+    return encoded.dictionary, np.frombuffer(encoded.indices.buffers()[1], np.int32, len(values))
+
+
 def search_sorted(among: pa.Array, strings: pa.Array) -> Array:
     """Where each of `strings` is `among` others that are sorted by their bytes, or -1."""
     return _search(*utf8_of(among), *utf8_of(strings))
@@ -30,19 +37,15 @@ def search_sorted(among: pa.Array, strings: pa.Array) -> Array:
 def _search(sorted_text: Array, sorted_starts: Array, text: Array, starts: Array) -> Array:
     found = np.full(len(starts) - 1, -1)
     for string in range(len(found)):
-        wanted = text[starts[string] : starts[string + 1]]
-        low, high = 0, len(sorted_starts) - 1
-        while low < high and found[string] < 0:
+        low, high, end = 0, len(sorted_starts) - 1, starts[string + 1]
+        while low < high:
             middle = (low + high) // 2
-            order = _compare(sorted_text[sorted_starts[middle] : sorted_starts[middle + 1]], wanted)
-            low, high = (middle + 1, high) if order < 0 else (low, middle)
-            found[string] = middle if order == 0 else -1
+            at, other, other_end = starts[string], sorted_starts[middle], sorted_starts[middle + 1]
+            while at < end and other < other_end and text[at] == sorted_text[other]:
+                at, other = at + 1, other + 1
+            if at == end and other == other_end:
+                found[string] = middle
+                break
+            is_later = at < end and (other == other_end or text[at] > sorted_text[other])
+            low, high = (middle + 1, high) if is_later else (low, middle)
     return found
-
-
-@kernel
-def _compare(first: Array, second: Array) -> int:
-    for at in range(min(len(first), len(second))):
-        if first[at] != second[at]:
-            return -1 if first[at] < second[at] else 1
-    return len(first) - len(second)

@@ -83,7 +83,7 @@ class Predictor(NamedTuple):
         if at_least_one:
             is_bare = np.bincount(rows, chosen, len(firsts)) == 0
             chosen[firsts] |= is_bare & (lists.data[firsts] > NO_SCORE)
-        kept = np.flatnonzero(chosen)
+        [kept] = chosen.nonzero()
         kept = kept[np.lexsort((-lists.data[kept], rows[kept]))]
         indptr = rows[kept].searchsorted(np.arange(X.shape[0] + 1))
         return wrap_csr(lists.data[kept], lists.indices[kept], indptr, len(thresholds))

@@ -6,11 +6,10 @@ counts as two. A word's windows depend on the word alone, so each distinct word 
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
 from dask_mlfs._core.arrays.csr import Array, wrap_csr
-from dask_mlfs._core.arrays.strings import strings_of, utf8_of
+from dask_mlfs._core.arrays.strings import number_distinct, strings_of, utf8_of
 from dask_mlfs._core.jit import kernel
 from dask_mlfs._core.text.characters import (
     MARK,
@@ -46,10 +45,8 @@ def cut_words(words: pa.Array, chosen: Array) -> tuple[pa.Array, csr_array]:
     letters = np.empty((_WIDTH + 1) * len(text) + 2 * most_terms, np.uint8)
     ends = np.empty(most_terms + 1, np.int64)
     bounds = _cut(text, starts, chosen, roles, letters, ends)
-    encoded = pc.dictionary_encode(strings_of(letters, ends[: bounds[-1] + 1]))
-    ones = np.ones(len(encoded), np.int32)
-    terms = encoded.dictionary
-    return terms, wrap_csr(ones, encoded.indices.to_numpy(), bounds, len(terms))
+    terms, ids = number_distinct(strings_of(letters, ends[: bounds[-1] + 1]))
+    return terms, wrap_csr(np.ones(len(ids), np.int32), ids, bounds, len(terms))
 
 
 @kernel

@@ -18,7 +18,7 @@ from scipy.sparse import csr_array
 
 from dask_mlfs._core.arrays.cleaning import ChunkPosition
 from dask_mlfs._core.arrays.csr import Array, Rows, for_kernels, rows_of, wrap_csr
-from dask_mlfs._core.arrays.strings import strings_of, utf8_of
+from dask_mlfs._core.arrays.strings import number_distinct, strings_of, utf8_of
 from dask_mlfs._core.jit import kernel
 from dask_mlfs._core.text.characters import (
     ASCII,
@@ -33,6 +33,7 @@ from dask_mlfs._core.text.pieces import cut_words, first_roles
 from dask_mlfs._core.text.words import match_words, normalize, split_words
 
 _MANY_TOKENS = 2**14
+_SPACE = ord(" ")
 _OF_CHARACTERS = ("char", "char_wb")
 _WHITESPACE_RUN = re.compile(r"\s\s+")
 _WORD = regex.compile(r"\w+")
@@ -74,8 +75,7 @@ class _Tokens(NamedTuple):
 
     @classmethod
     def of(cls, strings: pa.Array, documents: Array) -> "_Tokens":
-        encoded = strings.dictionary_encode()
-        return cls(encoded.dictionary, encoded.indices.to_numpy(), documents, documents)
+        return cls(*number_distinct(strings), documents, documents)
 
 
 def count_terms(
@@ -134,8 +134,8 @@ def _normalized(tokens: _Tokens, lowercase: bool) -> _Tokens:
     if normalized == joined:
         return tokens
     replacements = pa.array(normalized.split("\n"), pa.large_string())
-    encoded = pc.replace_with_mask(tokens.names, foreign, replacements).dictionary_encode()
-    return tokens._replace(names=encoded.dictionary, ids=encoded.indices.to_numpy()[tokens.ids])
+    names, ids = number_distinct(pc.replace_with_mask(tokens.names, foreign, replacements))
+    return tokens._replace(names=names, ids=ids[tokens.ids])
 
 
 def _word_terms(tokens: _Tokens, analyzer: Analyzer) -> Iterator[_Tokens]:
@@ -173,11 +173,8 @@ def _without(tokens: _Tokens, dropped: Array, ends_run: bool = False) -> _Tokens
 
 
 def _merge_equal(counted: TermCounts) -> TermCounts:
-    encoded = pc.dictionary_encode(counted.terms)
-    terms, counts = encoded.dictionary, counted.counts
-    merged = wrap_csr(
-        counts.data, encoded.indices.to_numpy()[counts.indices], counts.indptr, len(terms)
-    )
+    (terms, ids), counts = number_distinct(counted.terms), counted.counts
+    merged = wrap_csr(counts.data, ids[counts.indices], counts.indptr, len(terms))
     merged.sum_duplicates()
     return TermCounts(terms, merged)
 
@@ -193,7 +190,7 @@ def _characters(documents: list[str], analyzer: Analyzer) -> _Tokens:
     codes = np.frombuffer("".join(texts).encode("utf-32-le", "replace"), "<u4")
     bounds = runs = np.cumsum([0, *map(len, texts)])
     if analyzer.unit == "char_wb":  # Every second space opens a word.
-        runs = np.r_[np.flatnonzero(codes == ord(" "))[::2], len(codes)]
+        runs = np.r_[np.flatnonzero(codes == _SPACE)[::2], len(codes)]
     tokens = _Tokens.of(pa.array(codes), bounds)
     names = pa.array(list(to_text(tokens.names.to_numpy())), pa.large_string())
     return tokens._replace(names=names, runs=runs)
@@ -237,7 +234,7 @@ def _spell(
         for first in range(runs[run], runs[run + 1] - length + 1):
             for place in range(first, first + length):
                 if spaced and place > first:
-                    letters[filled] = ord(" ")
+                    letters[filled] = _SPACE
                     filled += 1
                 for at in range(starts[ids[place]], starts[ids[place] + 1]):
                     letters[np.uint64(filled)] = text[np.uint64(at)]

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 
 from dask_mlfs._core.arrays.csr import Array, renumber_columns, row_ids, wrap_csr
 from dask_mlfs._core.arrays.hashing import hash_strings
-from dask_mlfs._core.arrays.strings import search_sorted
+from dask_mlfs._core.arrays.strings import number_distinct, search_sorted
 from dask_mlfs._core.text.terms import TermCounts
 
 _COST_OF_A_SEARCH = 12
@@ -64,8 +64,8 @@ def split_tally(table: pa.Table, n_buckets: int) -> list[pa.Table]:
 def merge_term_tallies(tables: Sequence[pa.Table]) -> pa.Table:
     """Add up tallies."""
     table = pa.concat_tables(tables)
-    encoded = pc.dictionary_encode(table["term"].combine_chunks())
-    merged, ids = {"term": encoded.dictionary}, encoded.indices.to_numpy()
+    terms, ids = number_distinct(table["term"].combine_chunks())
+    merged = {"term": terms}
     for name in ("documents", "uses"):
         merged[name] = np.bincount(ids, table[name].to_numpy()).astype(np.int64)
     pa.default_memory_pool().release_unused()

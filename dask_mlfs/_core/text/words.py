@@ -27,7 +27,7 @@ from dask_mlfs._core.text.characters import (
 
 _LONGEST_EXTENSION = 4
 """The letters after a dot that still make one word, as in node.js and index.html."""
-_CLOSERS = tuple(b".)]}")
+_CLOSERS, _SHARP = tuple(b".)]}"), ord("#")
 _AS_TYPED = np.arange(ASCII, dtype=np.uint8)
 _LOWER_CASE = np.frombuffer(_AS_TYPED.tobytes().lower(), np.uint8)
 
@@ -129,4 +129,4 @@ def _is_extension(text: Array, at: int, stop: int, roles: Array) -> bool:
 def _is_suffix(text: Array, at: int, stop: int, roles: Array, word_size: int) -> bool:
     """Whether a + or # ends its word, as in c++, c++11, c# and c#4, but not in a+b or page#top."""
     following = read_character(text, read_character(text, at, stop, roles)[1], stop, roles)[0]
-    return following != LETTER or (word_size == 1 and text[at] == ord("#"))
+    return following != LETTER or (word_size == 1 and text[at] == _SHARP)

@@ -2,11 +2,14 @@
 
 import codecs
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 
+import numpy as np
 import pyarrow as pa
 
+from dask_mlfs._core.arrays.strings import strings_of
 from dask_mlfs.io._errors import BadLine
 from dask_mlfs.io._files import ENCODING_ADVICE, File
 from dask_mlfs.io._readers.common.interface import Block
@@ -46,6 +49,9 @@ def read_start(file: File) -> tuple[int, bytes]:
 
 
 def require_utf8(text: bytes) -> None:
+    with suppress(pa.ArrowInvalid):  # Arrow makes no copy, and lets other threads run.
+        strings_of(np.frombuffer(text, np.uint8), np.array([0, len(text)])).validate(full=True)
+        return
     try:
         text.decode()
     except UnicodeDecodeError as error:
