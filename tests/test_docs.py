@@ -1,5 +1,6 @@
 """The manual's examples run, its links lead somewhere, and its API reference is current."""
 
+import doctest
 import re
 import runpy
 import shlex
@@ -16,7 +17,8 @@ from dask_mlfs.cli import main
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
-EXAMPLE = re.compile(r"(?ms)^```(python|sh)\n(.*?)^```")
+EXAMPLE = re.compile(r"(?ms)^```(python|sh)\n(.*?)^```(?:\n\n```text\n(.*?)^```)?")
+LOOSELY = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 # tests/deploy runs the commands that need a cluster.
 WITH_EXAMPLES = [p for p in PAGES if EXAMPLE.search(p.read_text("utf-8")) and p.stem != "deploying"]
 
@@ -33,18 +35,21 @@ def news():
 
 @pytest.mark.parametrize("page", WITH_EXAMPLES, ids=lambda page: page.name)
 @pytest.mark.slow
-def test_examples_run(page, news, tmp_path, monkeypatch):
+def test_examples_run_and_print_what_follows_them(page, news, tmp_path, monkeypatch, capsys):
     """Python blocks share their names down a page. Each block starts with the same files."""
     plt.switch_backend("agg")
     names = {}
-    for number, (language, code) in enumerate(EXAMPLE.findall(page.read_text("utf-8"))):
+    for number, (language, code, shown) in enumerate(EXAMPLE.findall(page.read_text("utf-8"))):
         (tmp_path / str(number)).mkdir()
         monkeypatch.chdir(tmp_path / str(number))
         news.to_csv("news.csv", index=False)
         news.tail(20).to_csv("test.csv", index=False)
         news.tail(20).drop(columns="labels").to_csv("new.csv", index=False)
         if language == "python":
+            capsys.readouterr()
             exec(compile(code, page.name, "exec"), names)
+            printed = capsys.readouterr().out
+            assert doctest.OutputChecker().check_output(shown, printed, LOOSELY), printed
         for line in re.findall(r"(?m)^dask-mlfs (.*)", code) if language == "sh" else ():
             assert not main(shlex.split(line, comments=True)), line
     plt.close("all")
