@@ -77,10 +77,11 @@ def read_data(options: argparse.Namespace, like: Any = None) -> "mlfs.Dataset":
 def read_for_model(options: argparse.Namespace, model: Any) -> "mlfs.Dataset":
     """Labelled data in a model's space. Its labels tell which column of --label-names has ids."""
     from dask_mlfs._blocks.steps import space_of
+    from dask_mlfs.persistence import name_columns
 
     data = read_data(options, like=space_of(model))
     if options.label_names and not _is_demo(options):
-        mlfs.persistence.name_columns(model, None, data.label_names)
+        name_columns(model, None, data.label_names)
     return data
 
 

@@ -34,17 +34,19 @@ def load_fitted(options: argparse.Namespace) -> Any:
 
 def with_label_names(model: Any, options: argparse.Namespace) -> Any:
     """For a model that meets no labelled data. Such data knows better which column has the ids."""
+    from dask_mlfs.persistence import rename_labels
+
     if options.label_names:
-        mlfs.persistence.rename_labels(
-            model, options.label_names, storage_options=options.storage_options
-        )
+        rename_labels(model, options.label_names, storage_options=options.storage_options)
     return model
 
 
 def take_model(options: argparse.Namespace, alone: bool) -> bool:
     """Move a model from the head of DATA, where it stands `alone` or before the data."""
+    from dask_mlfs.persistence import is_model
+
     first, *rest = options.data
-    if bool(rest) == alone or not mlfs.persistence.is_model(first, options.storage_options):
+    if bool(rest) == alone or not is_model(first, options.storage_options):
         return False
     options.model, options.data = first, rest
     return True

@@ -1,7 +1,9 @@
 import json
 import os
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -28,6 +30,14 @@ def test_help_imports_nothing_heavy():
     result = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "numpy" not in result.stderr
     assert all(method in result.stdout for method in METHODS)
+
+
+def test_verbs_ask_the_package_only_for_names_that_it_can_load():
+    """A subpackage that is not among them is there only if something has imported it already."""
+    sources = [path.read_text("utf-8") for path in Path(mlfs.cli.__file__).parent.glob("*.py")]
+    asked = {name for source in sources for name in re.findall(r"(?<![\w`])mlfs\.(\w+)", source)}
+    assert "read" in asked
+    assert asked <= set(mlfs.__all__)
 
 
 def test_a_run_on_threads_does_not_import_distributed(tmp_path):

@@ -35,7 +35,7 @@ def for_kernels(array: Array) -> Array:
     """A view that is contiguous and read-only, so that kernels compile for that kind alone."""
     array = np.ascontiguousarray(array)
     view = array.view(np.uint8) if array.dtype.kind == "b" else array.view()
-    view.setflags(False)
+    view.setflags(write=False)
     return view
 
 
