@@ -4,6 +4,8 @@ import doctest
 import re
 import runpy
 import shlex
+import subprocess
+import sys
 from pathlib import Path
 
 import dask
@@ -13,7 +15,6 @@ import pandas as pd
 import pytest
 
 import dask_mlfs as mlfs
-from dask_mlfs.cli import main
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
@@ -51,7 +52,10 @@ def test_examples_run_and_print_what_follows_them(page, news, tmp_path, monkeypa
             printed = capsys.readouterr().out
             assert doctest.OutputChecker().check_output(shown, printed, LOOSELY), printed
         for line in re.findall(r"(?m)^dask-mlfs (.*)", code) if language == "sh" else ():
-            assert not main(shlex.split(line, comments=True)), line
+            # A process of its own, since this one has imported what a command might forget to.
+            command = [sys.executable, "-m", "dask_mlfs", *shlex.split(line, comments=True)]
+            result = subprocess.run(command, capture_output=True, text=True)
+            assert result.returncode == 0, f"{line}\n{result.stderr}"
     plt.close("all")
 
 
