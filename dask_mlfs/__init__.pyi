@@ -22,6 +22,7 @@ from .io import ReadError as ReadError
 from .io import read as read
 from .io import write as write
 from .persistence import load_model as load_model
+from .persistence import rename_labels as rename_labels
 from .persistence import save_model as save_model
 from .preprocessing import RangeScaler as RangeScaler
 from .preprocessing import WithoutDuplicates as WithoutDuplicates

@@ -34,10 +34,8 @@ def load_fitted(options: argparse.Namespace) -> Any:
 
 def with_label_names(model: Any, options: argparse.Namespace) -> Any:
     """For a model that meets no labelled data. Such data knows better which column has the ids."""
-    from dask_mlfs.persistence import rename_labels
-
     if options.label_names:
-        rename_labels(model, options.label_names, storage_options=options.storage_options)
+        mlfs.rename_labels(model, options.label_names, storage_options=options.storage_options)
     return model
 
 

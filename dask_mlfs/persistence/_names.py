@@ -43,7 +43,16 @@ def _names(names: Any, count: int, what: str) -> np.ndarray:
 def rename_labels(
     model: Any, names: Location | Mapping[str, str], *, storage_options: StorageOptions = None
 ) -> None:
-    """Give a fitted model's labels other `names`, in place. Those that have none keep their own."""
+    """Give a fitted model's labels other names, in place. Those that have none keep their own.
+
+    Parameters
+    ----------
+    model : estimator or Pipeline
+    names : mapping, or the path or URL of a table
+        A name for each label's id, as `read` takes for `label_names`.
+    storage_options : dict, optional
+        For fsspec, if `names` is a URL.
+    """
     labels = space_of(model).label_names
     names = read_label_names(names, labels, may_be_named=True, storage_options=storage_options)
     name_columns(model, None, name_labels(labels, names))
