@@ -70,6 +70,7 @@ def measure(name: str, top_five, path: Path, test: Path) -> None:
 def ours(train: Path, test: Path, folder: Path, *where) -> None:
     model = folder / "model.mlfs"
     cold("select -k 5000", "-m", "dask_mlfs", "select", train, "-k", 5000, *where)
+    cold("keywords", "-m", "dask_mlfs", "keywords", train, *where)
     cold("train", "-m", "dask_mlfs", "train", train, "-o", model, "--overwrite", *where)
     cold("predict", "-m", "dask_mlfs", "predict", model, test, *where)
     mlfs.load_model(model).predict(["Load the kernels."])

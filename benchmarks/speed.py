@@ -28,11 +28,15 @@ def run(race: Race, interfaces: list[str], cluster: LocalCluster) -> None:
         seconds = best_times(*calls, *rivals.values())
     fastest = min(zip(seconds[len(calls) :], rivals, strict=True), default=None)
     for interface, own, memory in zip(interfaces, seconds, megabytes, strict=False):
-        beside = (
-            (fastest[1], f"{fastest[0]:.3g}", f"{fastest[0] / own:.2g}x") if fastest else [""] * 3
-        )
+        beside = [""] * 3
+        if fastest:
+            beside = [fastest[1], f"{fastest[0]:.3g}", speed_up(fastest[0] / own)]
         cells = race.job, race.input, interface, f"{own:.3g}", f"{memory:.0f}", *beside
         print("|", " | ".join(cells), "|", flush=True)
+
+
+def speed_up(ratio: float) -> str:
+    return f"{ratio:.0f}x" if ratio >= 10 else f"{ratio:.2g}x"
 
 
 def prepare(race: Race, interface: str, cluster: LocalCluster, stack: ExitStack):

@@ -87,4 +87,4 @@ def test_names_of_a_model_or_a_corpus_are_not_turned_back_into_ids():
     with pytest.raises(mlfs.io.ReadError, match="may be names already"):
         mlfs.read("corpus", label_names="names")
     with pytest.raises(mlfs.io.ReadError, match="may be names already"):
-        mlfs.persistence.rename_labels(mlfs.train(data, mlfs.LinearClassifier()), "names")
+        mlfs.rename_labels(mlfs.train(data, mlfs.LinearClassifier()), "names")

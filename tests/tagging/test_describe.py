@@ -96,10 +96,10 @@ def test_bad_files_of_names(text, cause, tmp_path):
 
 def test_labels_stay_distinct_and_names_that_fit_none_are_noticed():
     model = mlfs.train(mlfs.read(table(LABELS), text="body"), mlfs.LinearClassifier())
-    mlfs.persistence.rename_labels(model, {"grain": "oil"})
+    mlfs.rename_labels(model, {"grain": "oil"})
     assert model[-1].label_names_.tolist() == ["oil (grain)", "oil", "trade"]
     with pytest.warns(UserWarning, match="No label has a name"):
-        mlfs.persistence.rename_labels(model, {"Trade": "Commerce"})
+        mlfs.rename_labels(model, {"Trade": "Commerce"})
 
 
 @pytest.mark.parametrize("when", ["training", "use"])
