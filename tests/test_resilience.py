@@ -55,8 +55,8 @@ def run_everything(folder):
 @pytest.mark.slow
 def test_a_worker_killed_in_each_pass_and_one_added_change_nothing(tmp_path_factory):
     kinds = [
-        *("count_terms", "write_shard", "describe_columns", "encode", "stream", "narrow"),
-        *("count_values", "sum_distances", "sparse_weights", "bayes_rows", "tally"),
+        *("count_terms", "write_shard", "survey_features", "encode", "stream", "narrow"),
+        *("count_values", "sum_distances", "sparse_weights", "tally"),
     ]
     expected, folder = (
         run_everything(tmp_path_factory.mktemp("calm")),

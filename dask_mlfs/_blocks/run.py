@@ -15,6 +15,7 @@ import dask.local
 import dask.threaded
 import scipy.linalg  # noqa: F401  Loads its own BLAS, so that the limit below finds it.
 from dask.system import CPU_COUNT
+from dask.typing import Key
 from dask.utils import format_bytes
 from threadpoolctl import ThreadpoolController
 
@@ -41,6 +42,13 @@ class Capacity(NamedTuple):
     memory: int
     workers: int = 1
     """The processes among which the threads are spread."""
+
+
+class Stored(NamedTuple):
+    """The size of a result on a cluster, and a worker that holds it."""
+
+    nbytes: int = 0
+    worker: str = ""
 
 
 class _OneBlasThread:
@@ -71,7 +79,11 @@ _unscheduled = ContextVar("unscheduled", default=False)
 
 @contextmanager
 def unscheduled(is_small: bool) -> Iterator[None]:
-    """Run work that `is_small` in this thread, where it ends before a scheduler could start it."""
+    """Run work that `is_small` in this thread, where it ends before a scheduler could start it.
+
+    Every input must be small, since only `call` and `share` run this way, and no Dask graph does.
+    The innermost use decides.
+    """
     token = _unscheduled.set(is_small)
     try:
         yield
@@ -154,16 +166,14 @@ def workers_see(path: Path) -> bool:
     return not client or all(client.run(os.access, str(path), os.W_OK).values())
 
 
-def holders(groups: Sequence[Sequence[Any]]) -> list[str]:
-    """For each group of futures, the worker that holds the largest, or "" if none does yet."""
-    futures = [future for group in groups for future in group]
+def locate(futures: Sequence[Any]) -> dict[Key, Stored]:
+    """Each of `futures` that is finished, by its key."""
     client = ambient_client()
     if not (futures and client):
-        return [""] * len(groups)
+        return {}
     workers = {key: min(each) for key, each in client.who_has(futures).items() if each}
     sizes = client.nbytes(list(workers), summary=False)
-    held = ([future.key for future in group if future.key in workers] for group in groups)
-    return [workers[max(keys, key=sizes.get)] if keys else "" for keys in held]
+    return {key: Stored(sizes[key], worker) for key, worker in workers.items()}
 
 
 def _usable_memory(client: Any, workers: dict[str, Any]) -> dict[str, int]:

@@ -16,7 +16,7 @@ from dask.task_spec import DataNode, GraphNode, Task, TaskRef
 from dask.typing import Key
 
 from dask_mlfs._blocks.graph import Lazy, call, graph_of
-from dask_mlfs._blocks.run import holders
+from dask_mlfs._blocks.run import Stored, locate
 
 
 @dataclass(frozen=True)
@@ -53,16 +53,19 @@ def detach(chunks: Sequence[Lazy], sizes: Sequence[int]) -> list[ChunkInput]:
     own_data = [
         [graph.get(key) for key in stored if uses[key] < len(chunks)] for _, stored in lineages
     ]
-    futures = [[each for each in own if isinstance(each, TaskRef)] for own in own_data]
+    located = locate([each for own in own_data for each in own if isinstance(each, TaskRef)])
     chunk_inputs = []
-    for number, worker in enumerate(holders(futures)):
-        chunk, (tasks, stored) = chunks[number], lineages[number]
-        takes_future = not stored <= graph.keys()
-        if number in sharing or takes_future or not tasks:
+    for number, (chunk, (tasks, stored)) in enumerate(zip(chunks, lineages, strict=True)):
+        futures = [each.key for each in own_data[number] if isinstance(each, TaskRef)]
+        finished = [located[key] for key in futures if key in located]
+        worker = max(finished, default=Stored()).worker
+        has_unknown_size = len(finished) < len(futures) or not stored <= graph.keys()
+        if number in sharing or has_unknown_size or not tasks:
             chunk_inputs.append(ChunkInput(chunk, {}, sizes[number], worker))
             continue
         needs = {key: Lazy(key, {key: graph[key]}) for key in stored}
-        held = sizes[number] if futures[number] else _bytes_in([*own_data[number], *tasks.values()])
+        held = _bytes_in([*own_data[number], *tasks.values()])
+        held += sum(each.nbytes for each in finished)
         chunk_inputs.append(ChunkInput(_Recipe(chunk.key, tasks), needs, held, worker))
     return chunk_inputs
 

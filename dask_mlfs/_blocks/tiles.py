@@ -39,7 +39,10 @@ _TILE_SHARE = 24
 
 @dataclass(frozen=True, eq=False)
 class Tile:
-    """`start` gives `nbytes` of zeros, and ``add(total, chunk)`` adds each of `chunks` to them."""
+    """`start` gives `nbytes` of zeros, and ``add(total, chunk)`` adds each of `chunks` to them.
+
+    The chunks may come in any order, and so may the totals that `merge` gets.
+    """
 
     chunks: Chunks
     start: Callable[[], Any]
@@ -101,8 +104,9 @@ def sum_tiles(tiles: Sequence[Tile], chunk_bytes: Sequence[int], capacity: Capac
     sizes = [tile.nbytes for tile in tiles]
     sweeps = pack(tiles, sizes, capacity.memory // _SWEEP_SHARE)
     # Among processes, each would be sent all the chunks, and a table is less to send.
-    times = 1 if capacity.workers > 1 and len(sweeps) == 1 else _BATCH_TO_TABLE
-    if len(chunk_bytes) == 1 or sum(chunk_bytes) <= min(times * sum(sizes), input_budget(capacity)):
+    data_to_table = 1 if capacity.workers > 1 and len(sweeps) == 1 else _BATCH_TO_TABLE
+    at_once = min(data_to_table * sum(sizes), input_budget(capacity))
+    if len(chunk_bytes) == 1 or sum(chunk_bytes) <= at_once:
         return [partial(_count_whole, {tile: tile.chunks for tile in tiles})]
     return [partial(_count_in_batches, sweep, chunk_bytes, capacity) for sweep in sweeps]
 
@@ -186,9 +190,11 @@ def _batches(
     by_worker = sorted(zip(chunk_inputs, chunk_bytes, strict=True), key=lambda c: c[0].worker)
     for _, own in groupby(by_worker, lambda each: each[0].worker):
         inputs, sizes = zip(*own, strict=True)
+        own_bytes = max(sum(sizes), 1)
+        n_batches = max(round(own_bytes / batch_bytes), 1)
         # A chunk goes to the batch in which its middle lies.
         middles = np.cumsum(sizes) - np.divide(sizes, 2)
-        numbers = middles * max(round(sum(sizes) / batch_bytes), 1) // max(sum(sizes), 1)
+        numbers = middles * n_batches // own_bytes
         for _, run in groupby(zip(numbers, inputs, strict=True), itemgetter(0)):
             batch = [chunk_input for _, chunk_input in run]
             yield from pack(batch, [each.held for each in batch], input_budget(capacity))

@@ -7,7 +7,7 @@ import subprocess
 import sys
 
 import dask
-import numpy as np
+import dask.array as da
 import pyarrow as pa
 import pytest
 
@@ -84,7 +84,7 @@ with whole_or_nothing(sys.argv[1] + "/out", overwrite=False, folder=True):
 def test_a_cluster_that_cannot_run_the_tasks_is_refused(client, monkeypatch, name, value, message):
     monkeypatch.setattr(packages, name, value)
     with pytest.raises(ImportError, match=message), mlfs.show_progress():
-        mlfs.score_features(np.eye(2), [0, 1])
+        mlfs.score_features(da.eye(2, 1), [0, 1])
 
 
 @pytest.mark.slow

@@ -51,7 +51,7 @@ def test_stored_data_and_shared_work_count_in_full(make):
 
 
 def test_chunks_on_workers_count_in_full(client):
-    assert held_share(made().persist()) == 1
+    assert held_share(made().persist()) >= 1
 
 
 def test_a_shuffle_stays_with_the_scheduler(client):
@@ -86,8 +86,13 @@ def test_a_batch_holds_the_chunks_of_one_worker(client):
     assert compute([sweep()[tile]], "") == [([0, 2, 4, 6], [1, 3, 5, 7])]
 
 
+def test_a_task_holds_the_whole_of_a_future_that_its_chunk_is_cut_from(client):
+    chunks = open_rows(dealt_out(client, WHOLE, 4)[:, :1]).chunks
+    assert all(each.held >= CHUNK_BYTES for each in detach(chunks.parts, [CHUNK_BYTES // 2] * 4))
+
+
 def test_where_chunks_lie_changes_no_selection(client):
-    data = mlfs.datasets.make_matrix(6000, 60, 4)
+    data = mlfs.datasets.make_matrix(6000, 60, 4, terms_per_row=20)
     X, Y = (each.compute().toarray() for each in (data.X, data.Y))
     selector = mlfs.DMMCEFS(n_features_to_select=20, random_state=0)
     with dask.config.set(scheduler="threads"):
