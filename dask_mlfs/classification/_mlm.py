@@ -117,7 +117,8 @@ class MLMLMClassifier(Classifier):
             check_number(self.power, "power", 1e-3, 1e100)
 
     def _fit(self, training: Training, seed: int) -> Fit:
-        with unscheduled(training.features.is_small and training.n_rows <= _FEW_ROWS):
+        is_small = training.features.is_small and training.labels.is_small
+        with unscheduled(is_small and training.n_rows <= _FEW_ROWS):
             return self._regress_and_tune(training, seed)
 
     def _regress_and_tune(self, training: Training, seed: int) -> Fit:

@@ -1,4 +1,5 @@
 import dask
+import dask.array as da
 import numpy as np
 import pandas as pd
 import pytest
@@ -41,6 +42,12 @@ def test_every_container(model, container, no_compute):
     assert_allclose(scores, expected.predict_proba(X), atol=1e-6)
     assert_array_equal(predicted, expected.predict(X))
     assert_array_equal(np.take_along_axis(scores, top, 1), np.sort(scores)[:, :-3:-1])
+
+
+def test_rows_in_memory_with_labels_in_dask(model):
+    X, Y = make()
+    expected = clone(model).fit(X, Y).predict_proba(X)
+    assert_allclose(model.fit(X, da.from_array(Y, (50, -1))).predict_proba(X), expected, atol=1e-6)
 
 
 def test_three_documents_in_a_pipeline(model):
