@@ -133,6 +133,8 @@ def open_documents(X: Any) -> Source:
     """X as 1-D chunks of documents, which are structured if they have other columns."""
     if isinstance(X, str | bytes):
         raise ValueError("X must be a list of documents, not one string. Write [text].")
+    if X is None:
+        raise ValueError("X must be a list of documents, not None.")
     source = open_rows(X if hasattr(X, "shape") else list(X))
     if source.width is not None:
         raise ValueError(f"X must be one document a row, but it has {source.width} column(s).")

@@ -1,6 +1,7 @@
 """A model as a flat list of estimators, and the names of the columns that it was fitted on."""
 
 from collections.abc import Iterable
+from os import PathLike
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -33,6 +34,8 @@ def flatten(steps: Iterable[Any]) -> list[Any]:
 
 def steps_of(model: Any) -> list[Any]:
     """The estimators that do the work, in order, out of their pipelines and fitted wrappers."""
+    if isinstance(model, str | PathLike):
+        raise ValueError(f"{str(model)!r} is not a model. Open a saved one with mlfs.load_model.")
     steps = []
     for step in flatten([model]):
         steps += steps_of(step.estimator_) if hasattr(step, "estimator_") else [step]

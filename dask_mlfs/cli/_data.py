@@ -66,9 +66,7 @@ def read_data(options: argparse.Namespace, like: Any = None) -> "mlfs.Dataset":
     if _is_demo(options):
         data: mlfs.Dataset = mlfs.datasets.make_text()
     else:
-        names = inspect.signature(mlfs.read).parameters
-        given = {name: value for name, value in vars(options).items() if value is not None}
-        data = mlfs.read(options.data, like=like, **{n: given[n] for n in given.keys() & names})
+        data = _read_files(options, like)
     if options.labels is not False:
         print(_labels_read(data), file=sys.stderr)
     return data
@@ -83,6 +81,19 @@ def read_for_model(options: argparse.Namespace, model: Any) -> "mlfs.Dataset":
     if options.label_names and not _is_demo(options):
         name_columns(model, None, data.label_names)
     return data
+
+
+def _read_files(options: argparse.Namespace, like: Any) -> "mlfs.Dataset":
+    names = inspect.signature(mlfs.read).parameters
+    given = {name: value for name, value in vars(options).items() if value is not None}
+    try:
+        return mlfs.read(options.data, like=like, **{n: given[n] for n in given.keys() & names})
+    except mlfs.ReadError:
+        from dask_mlfs.persistence import is_model
+
+        if is_model(first := options.data[0], options.storage_options):
+            raise ValueError(f"{first} is a saved model, where data was expected.") from None
+        raise
 
 
 def _is_demo(options: argparse.Namespace) -> bool:

@@ -31,7 +31,7 @@ def run(options: argparse.Namespace) -> None:
         return
     counts = facts.pop("label_counts")
     commonest = sorted(counts, key=lambda name: -(counts[name] or 0))[:_N_LABELS]
-    facts["commonest_labels"] = [
+    facts["first_labels" if None in counts.values() else "commonest_labels"] = [
         f"{name} ({counts[name]})" if counts[name] else name for name in commonest
     ]
     if is_model:

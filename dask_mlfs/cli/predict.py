@@ -36,7 +36,8 @@ def run(options: argparse.Namespace) -> None:
         tags = mlfs.tag(data, model, top=options.top, scores=options.scores)
     if options.output:
         mlfs.io.write_batches(tags, options.output, **writing(options))
-        announce(options, f"the labels of {data.X.shape[0]:,} rows")
+        written = "explanations" if options.explain else "labels"
+        announce(options, f"the {written} of {data.X.shape[0]:,} rows")
     else:
         mlfs.io.print_batches(tags, sys.stdout, ".json" if options.json else ".csv")
 

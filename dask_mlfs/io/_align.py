@@ -37,7 +37,8 @@ def align(
         names = data.unseen_labels.names
         warnings.warn(
             f"{source}: {len(names)} unknown labels are not in Y, and count as missed when this "
-            f"data is evaluated: {reprlib.repr(names)}",
+            f"data is evaluated: {reprlib.repr(names)}. If the model's labels were given names, "
+            "give the same label_names (--label-names) here",
             stacklevel=3,
         )
     return align_features(data, like, source, indexed, fill_absent)

@@ -94,3 +94,11 @@ class Dataset:
         rows = self.X.shape[0] if isinstance(self.X.shape[0], int) else "?"
         features, labels = len(self.feature_names), len(self.label_names)
         return f"<Dataset: {rows} rows, {features} features, {labels} labels>"
+
+
+def require_dataset(data: Any, function: str) -> None:
+    if not isinstance(data, Dataset):
+        raise ValueError(
+            f"{function} takes a Dataset, not a {type(data).__name__}. "
+            "mlfs.read makes one of a file or a frame."
+        )

@@ -218,8 +218,8 @@ def _label_columns(row: str) -> list[Column]:
 def _features(table: pd.DataFrame, nouns: _Nouns) -> list[str]:
     feature = nouns.feature
     strongest = (
-        f"Up to three that the {feature} is most strongly tied to. It speaks for those with "
-        f"{FOR}, and against those with {AGAINST}."
+        f"Up to three that the {feature} is most correlated with, even if that may be chance. It "
+        f"speaks for those with {FOR}, and against those with {AGAINST}."
     )
     columns = [
         Column("rank", "Its place in the selection. 1 is best.", is_number=True),

@@ -12,6 +12,7 @@ from dask_mlfs._blocks.inputs import deliver_rows, open_documents
 from dask_mlfs._blocks.steps import space_of, steps_of
 from dask_mlfs.io import Dataset, read
 from dask_mlfs.io._align import align_features
+from dask_mlfs.io._dataset import require_dataset
 from dask_mlfs.io._readers.tables.frames import is_frame
 from dask_mlfs.selection import Selector
 from dask_mlfs.tagging._derive import reduce
@@ -31,6 +32,7 @@ def transform(data: Dataset, model: Any) -> Dataset:
     >>> mlfs.transform(mlfs.datasets.make_text(50), model)
     <Dataset: 50 rows, 9 features, 12 labels>
     """
+    require_dataset(data, "transform")
     steps = steps_of(model)
     data = align_features(data, space_of(model), "the data")
     if data.is_text and not isinstance(steps[0], TextVectorizer):

@@ -5,6 +5,7 @@ from dataclasses import replace
 from dask_mlfs._blocks.keep import keep_collection
 from dask_mlfs._core.text.other_columns import OtherFeatures
 from dask_mlfs.io import Dataset
+from dask_mlfs.io._dataset import require_dataset
 from dask_mlfs.selection import Selector
 from dask_mlfs.text import TextVectorizer
 
@@ -24,6 +25,7 @@ def vectorize(data: Dataset, vectorizer: TextVectorizer | None = None) -> Datase
     >>> mlfs.vectorize(mlfs.datasets.make_text(100), mlfs.TextVectorizer(max_features=50))
     <Dataset: 100 rows, 50 features, 12 labels>
     """
+    require_dataset(data, "vectorize")
     if not data.is_text:
         return data
     vectorizer = TextVectorizer() if vectorizer is None else vectorizer
@@ -45,6 +47,7 @@ def reduce(data: Dataset, selector: Selector) -> Dataset:
     >>> mlfs.reduce(data, mlfs.FilterSelector(n_features_to_select=9).fit(data.X, data.Y))
     <Dataset: 100 rows, 9 features, 3 labels>
     """
+    require_dataset(data, "reduce")
     names = [data.feature_names[column] for column in selector.get_support(indices=True)]
     state = None
     # Tf-idf rows were scaled over all the terms, so the kept terms alone cannot remake them.

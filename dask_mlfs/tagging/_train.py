@@ -8,6 +8,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from dask_mlfs._blocks.steps import flatten
 from dask_mlfs.classification import Classifier, LinearClassifier
 from dask_mlfs.io import Dataset
+from dask_mlfs.io._dataset import require_dataset
 from dask_mlfs.selection import DMMCEFS, Selector
 from dask_mlfs.tagging._defaults import make_vectorizer, with_counts_weighted
 from dask_mlfs.tagging._derive import vectorizer_of
@@ -39,6 +40,7 @@ def train(data: Dataset, *steps: Any) -> Pipeline:
     >>> list(model.named_steps)
     ['textvectorizer', 'dmmcefs', 'linearclassifier']
     """
+    require_dataset(data, "train")
     given = flatten(steps)
     if not steps:
         given = [DMMCEFS(random_state=0), LinearClassifier(random_state=0)]

@@ -116,3 +116,23 @@ def test_names_reach_every_verb(as_flags, when, run):
     found = json.loads(run(f"evaluate m.mlfs news.jsonl --json {names}"))
     f1 = {row["label"]: row["f1"] for row in found["labels"]}
     assert f1 == {"Cereals": 1, "Commerce": 1, "Fuel": 1}
+
+
+def test_labels_without_counts_are_not_called_the_commonest(run):
+    run("select demo -k 5 -o selector.mlfs")
+    shown = run("describe selector.mlfs")
+    assert "first_labels" in shown
+    assert "commonest" not in shown
+
+
+@pytest.mark.parametrize("command", ["select selector.mlfs", "keywords selector.mlfs more.csv"])
+def test_a_model_in_the_place_of_data_is_named(run, capsys, command):
+    run("select demo -k 5 -o selector.mlfs")
+    Path("more.csv").write_text("text,labels\noil rose,fuel\n")
+    assert main(command.split()) == 1
+    assert "selector.mlfs is a saved model" in capsys.readouterr().err
+
+
+def test_a_path_in_the_place_of_a_model_points_to_load_model():
+    with pytest.raises(ValueError, match="load_model"):
+        mlfs.describe_model("tagger.mlfs")

@@ -133,3 +133,12 @@ def test_a_tagger_is_the_same_with_frames_as_the_global_output(news):
         found = scores()
     np.testing.assert_allclose(found[0], expected[0])
     assert found[1] == expected[1]
+
+
+@pytest.mark.parametrize(
+    "function", [mlfs.train, mlfs.vectorize, mlfs.reduce, mlfs.transform, mlfs.write]
+)
+def test_a_frame_in_the_place_of_a_dataset_points_to_read(function):
+    frame = pd.DataFrame({"text": ["oil rose"], "labels": [["fuel"]]})
+    with pytest.raises(ValueError, match=r"takes a Dataset, not a DataFrame\. mlfs\.read"):
+        function(frame, None)

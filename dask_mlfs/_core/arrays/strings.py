@@ -23,7 +23,7 @@ def strings_of(text: Array, starts: Array) -> pa.Array:
 
 
 def number_distinct(values: pa.Array) -> tuple[pa.Array, Array]:
-    """The distinct `values` in the order of their first use, and the place of each among those."""
+    """The distinct `values`, none null, by their first use, and each one's place among those."""
     encoded = pc.call_function("dictionary_encode", [values])  # Its options take long to make.
     return encoded.dictionary, np.frombuffer(encoded.indices.buffers()[1], np.int32, len(values))
 

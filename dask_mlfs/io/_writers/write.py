@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from dask_mlfs.io._atomic import whole_or_nothing
-from dask_mlfs.io._dataset import Dataset
+from dask_mlfs.io._dataset import Dataset, require_dataset
 from dask_mlfs.io._files import plain_name
 from dask_mlfs.io._prepared import is_prepared, write_prepared
 from dask_mlfs.io._storage import Location, StorageOptions, locate
@@ -53,6 +53,7 @@ def write(
     ...     mlfs.read(f"{folder}/corpus")
     <Dataset: 100 rows, 500 features, 3 labels>
     """
+    require_dataset(data, "write")
     suffix = plain_name(location).suffix.lower()
     if format is None and suffix in _MISLEADING:
         raise ValueError(f"Cannot write {suffix} data. Name a folder, a .arff or a .libsvm file.")
