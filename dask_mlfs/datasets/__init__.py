@@ -1,7 +1,6 @@
 """Generated data in which the terms that matter are known."""
 
-from dask_mlfs.datasets._matrix import make_matrix
-from dask_mlfs.datasets._planting import GeneratedDataset
-from dask_mlfs.datasets._text import make_text
+import lazy_loader
 
-__all__ = ["GeneratedDataset", "make_matrix", "make_text"]
+# Workers need `_drawing` alone. The rest would cost each of them 90 MB, for scikit-learn.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

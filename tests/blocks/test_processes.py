@@ -30,6 +30,12 @@ def test_forked_jobs_name_their_tasks_apart():
     assert len(set(python(code).split())) == 2
 
 
+def test_what_a_worker_imports_to_generate_and_score_leaves_out_scikit_learn():
+    modules = "datasets._drawing", "_passes.selection.scoring", "_passes.selection.gram"
+    code = "".join(f"import dask_mlfs.{module}\n" for module in modules)
+    assert python(code + "import sys; print('sklearn' in sys.modules)") == "False\n"
+
+
 def test_terms_hash_the_same_in_every_release():
     def direct(text):
         bits = 0xCBF29CE484222325
