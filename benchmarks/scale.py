@@ -8,10 +8,7 @@ from pathlib import Path
 
 import dask
 import numpy as np
-import polars as pl
 from cluster import small_cluster, watch
-from tagged_text import write_corpus
-from taggers import measure_ours
 from timing import best_times
 
 import dask_mlfs as mlfs
@@ -63,6 +60,11 @@ def others():
 
 def text(gigabytes=3.0):
     """arxiv and tib50, over and over. Each copy of a document loses more of its end."""
+    # Workers import this script, and these would take 100 MB of each in every other job.
+    import polars as pl
+    from tagged_text import write_corpus
+    from taggers import measure_ours
+
     with tempfile.TemporaryDirectory() as name, small_cluster() as client:
         source, corpus, model = (Path(name, each) for each in ("all.csv", "corpus", "model.zip"))
         files = [write_corpus(each, Path(name)) for each in ("arxiv", "tib50")]
